@@ -16,6 +16,13 @@ type Server struct {
 	Grade string `koanf:"grade"`
 	// Slots is how many requests the server takes at once; zero asks the server.
 	Slots int `koanf:"slots"`
+	// ToolCalls is auto, native or prompt: how the model is told of its tools.
+	ToolCalls string `koanf:"tool_calls"`
+
+	// FirstTokenTimeout and IdleTimeout are how many seconds the server may stay
+	// silent before and during a reply; zero allows a local server far more than a remote one.
+	FirstTokenTimeout int `koanf:"first_token_timeout"`
+	IdleTimeout       int `koanf:"idle_timeout"`
 
 	APIKeyEnv     string            `koanf:"api_key_env"`
 	APIKeyCommand string            `koanf:"api_key_command"`
