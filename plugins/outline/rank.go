@@ -1,0 +1,136 @@
+package outline
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"example.com/bulkhead/plugins/internal/language"
+	"example.com/bulkhead/plugins/internal/source"
+	"example.com/bulkhead/sdk/tree"
+)
+
+const (
+	// headSize is how far into a file imports are looked for.
+	headSize = 8 << 10
+	// checkout is how much newer than the rest a file must be to count as changed:
+	// a fresh clone gives every file a slightly different time.
+	checkout = time.Minute
+)
+
+type candidate struct {
+	tree.File
+	modified time.Time
+	// imports are the words in the file's import lines.
+	imports []string
+	uses    float64
+	// aside is set for tests, documents and data.
+	aside bool
+}
+
+// rank orders files by taking in turn the most imported and the most recently changed.
+func rank(ctx context.Context, files []tree.File) []tree.File {
+	if len(files) < 2 {
+		return files
+	}
+	used := make([]*candidate, len(files))
+	source.InParallel(len(files), func(i int) { used[i] = inspect(ctx, files[i]) })
+	countUses(used)
+	slices.SortStableFunc(used, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(b.uses, a.uses), cmp.Compare(a.depth(), b.depth()))
+	})
+	recent := slices.Clone(used)
+	slices.SortStableFunc(recent, func(a, b *candidate) int { return b.modified.Compare(a.modified) })
+	usual := recent[len(recent)/2].modified.Add(checkout)
+
+	ranked, taken := make([]tree.File, 0, len(files)), map[*candidate]bool{}
+	take := func(c *candidate) {
+		if !taken[c] {
+			ranked, taken[c] = append(ranked, c.File), true
+		}
+	}
+	for i := range used {
+		if recent[i].modified.After(usual) {
+			take(recent[i])
+		}
+		take(used[i])
+	}
+	return ranked
+}
+
+func (c *candidate) depth() int { return strings.Count(c.Path, "/") }
+
+func inspect(ctx context.Context, file tree.File) *candidate {
+	isCode := language.ByName(file.Path).IsCode()
+	c := &candidate{File: file, aside: !isCode || isTest(file.Path)}
+	if ctx.Err() != nil {
+		return c
+	}
+	if info, err := os.Stat(file.Abs); err == nil {
+		c.modified = info.ModTime()
+	}
+	if isCode {
+		head, _ := source.Head(file, headSize) // an unreadable file is listed when its turn comes
+		c.imports = importedWords(string(head))
+	}
+	return c
+}
+
+func isTest(name string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/._-", r) }), func(word string) bool {
+		return word == "test" || word == "tests" || word == "spec" || word == "testdata" || strings.HasSuffix(word, "Test")
+	})
+}
+
+// importedWords is the same for every language: a rough count is enough to rank by.
+func importedWords(head string) (words []string) {
+	for line := range strings.Lines(head) {
+		line = strings.TrimSpace(line)
+		first, _, _ := strings.Cut(strings.TrimPrefix(line, "pub "), " ")
+		isGoImport := strings.HasPrefix(line, `"`) && strings.HasSuffix(line, `"`) && first == line
+		if isGoImport || slices.Contains([]string{"import", "from", "use", "using", "#include", "source"}, first) ||
+			strings.Contains(line, "require(") || strings.Contains(line, "} from ") {
+			words = append(words, strings.FieldsFunc(line, func(r rune) bool {
+				return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
+			})...)
+		}
+	}
+	slices.Sort(words)
+	words = slices.Compact(words)
+	for i, word := range words {
+		words[i] = strings.Clone(word) // lets go of the head
+	}
+	return words
+}
+
+// countUses shares the imports of a name among the files that go by it.
+func countUses(candidates []*candidate) {
+	imports, sharers := map[string]float64{}, map[string]float64{}
+	for _, c := range candidates {
+		for _, word := range c.imports {
+			imports[word]++
+		}
+		if !c.aside {
+			sharers[c.importName()]++
+		}
+	}
+	for _, c := range candidates {
+		if c.uses = -1; !c.aside {
+			c.uses = imports[c.importName()] / sharers[c.importName()]
+		}
+	}
+}
+
+// importName is the word by which other files import this one.
+func (c *candidate) importName() string {
+	stem, _, _ := strings.Cut(path.Base(c.Path), ".")
+	if lang := language.ByName(c.Path); lang == language.Go || lang == language.CSharp || stem == "index" || stem == "__init__" || stem == "mod" {
+		return path.Base(path.Dir(c.Path))
+	}
+	return stem
+}

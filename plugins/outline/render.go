@@ -1,0 +1,111 @@
+package outline
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"example.com/bulkhead/plugins/internal/source"
+	"example.com/bulkhead/plugins/outline/internal/symbol"
+)
+
+// maxSignature is enough for all but the longest lines of source.
+const maxSignature = 140
+
+// line is a file's name and symbols in at most width bytes. What does not fit is
+// counted: first the minor symbols go, then members, then the last of the rest.
+func (e entry) line(width int) string {
+	name := source.Name(path.Base(e.path))
+	if line := name + " " + compact(e.symbols); len(line) <= width {
+		return line
+	}
+	total, shown := count(e.symbols), major(e.symbols)
+	width -= len(name) + len(" ") + len(more(total))
+	if len(compact(shown)) > width || len(shown) == 0 {
+		shown = within(e.symbols, width)
+	}
+	return name + " " + compact(shown) + more(total-count(shown))
+}
+
+func more(n int) string { return fmt.Sprintf(" +%d more", n) }
+
+// within picks symbols for width bytes: all at the top, as far as they fit, before any member.
+func within(symbols []symbol.Symbol, width int) []symbol.Symbol {
+	shown := make([]symbol.Symbol, 0, len(symbols))
+	for _, s := range symbols {
+		s.Members = nil
+		if width -= len(compact([]symbol.Symbol{s})) + 1; width < 0 {
+			return shown
+		}
+		shown = append(shown, s)
+	}
+	for i, s := range symbols {
+		if shown[i].Members = within(s.Members, width-len("{}")); len(shown[i].Members) > 0 {
+			width -= len(compact(shown[i].Members)) + len("{}")
+		}
+	}
+	return shown
+}
+
+func count(symbols []symbol.Symbol) int {
+	n := len(symbols)
+	for _, s := range symbols {
+		n += count(s.Members)
+	}
+	return n
+}
+
+// compact writes symbols as in `Cart:3{add():5,9 total():14} "A heading":20`.
+func compact(symbols []symbol.Symbol) string {
+	var b strings.Builder
+	for i, s := range symbols {
+		if i > 0 && isOverload(symbols[i-1], s) {
+			b.WriteString("," + strconv.Itoa(s.Line))
+			continue
+		}
+		if i > 0 {
+			b.WriteByte(' ')
+		}
+		b.WriteString(label(s))
+		if s.Line > 0 {
+			b.WriteString(":" + strconv.Itoa(s.Line))
+		}
+		if len(s.Members) > 0 {
+			b.WriteString("{" + compact(s.Members) + "}")
+		}
+	}
+	return b.String()
+}
+
+func isOverload(a, b symbol.Symbol) bool {
+	return a.Name == b.Name && a.Kind == b.Kind && len(a.Members)+len(b.Members) == 0
+}
+
+func label(s symbol.Symbol) string {
+	switch {
+	case s.Kind == symbol.Label || s.Kind == symbol.Value && strings.Contains(s.Name, " "):
+		return `"` + s.Name + `"`
+	case s.Kind == symbol.Function:
+		return s.Name + "()"
+	}
+	return s.Name
+}
+
+// detail gives each symbol a line, with its number and the source that stands there.
+func detail(symbols []symbol.Symbol, lines []string, depth int) string {
+	var b strings.Builder
+	for _, s := range symbols {
+		if s.Line == 0 {
+			b.WriteString(detail(s.Members, lines, depth))
+			continue
+		}
+		text := strings.TrimRight(strings.TrimSpace(source.Clip(lines[s.Line-1], maxSignature)), " {:")
+		// A value is left out: it can be long, or a secret.
+		if s.Kind == symbol.Value || s.Kind == symbol.Label || !strings.Contains(text, strings.Fields(s.Name)[0]) {
+			text = s.Name
+		}
+		fmt.Fprintf(&b, "\n%s%d %s%s", strings.Repeat(" ", depth), s.Line, text, detail(s.Members, lines, depth+1))
+	}
+	return b.String()
+}

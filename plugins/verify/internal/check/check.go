@@ -1,0 +1,129 @@
+// Package check finds syntax errors, and tells proof from suspicion.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"example.com/bulkhead/plugins/internal/language"
+	"example.com/bulkhead/plugins/internal/source"
+	"example.com/bulkhead/sdk"
+)
+
+// Doubt is why a file may be valid in spite of a finding.
+type Doubt string
+
+// The doubts.
+const (
+	Template  Doubt = "looks like a template"
+	Macros    Doubt = "may be valid: the parser knows no macros and not all syntax"
+	Dialect   Doubt = "may be valid in a newer version or a dialect"
+	Tolerated Doubt = "some tools allow this"
+	Fragment  Doubt = "may be valid: this is only part of a page"
+)
+
+// Finding is something that is, or may be, wrong with a file.
+type Finding struct {
+	// Line counts from 1.
+	Line    int
+	Message string
+	// Doubt is empty if the finding proves the file broken.
+	Doubt Doubt
+	// Reference is set if it concerns a missing file rather than syntax.
+	Reference bool
+}
+
+// Proven reports whether the finding leaves no doubt.
+func (f Finding) Proven() bool { return f.Doubt == "" }
+
+func found(line int, format string, a ...any) []Finding {
+	return []Finding{{Line: max(1, line), Message: fmt.Sprintf(format, a...)}}
+}
+
+// doubting casts a doubt on findings if it applies.
+func doubting(applies bool, doubt Doubt, findings []Finding) []Finding {
+	for i := range findings {
+		if applies {
+			findings[i].Doubt = doubt
+		}
+	}
+	return findings
+}
+
+// Document checks a file. An error is the reason that it could not.
+func Document(ctx context.Context, call *sdk.Call, doc source.Document) ([]Finding, error) {
+	findings, err := byLanguage(ctx, call, doc)
+	if len(findings) == 0 {
+		return nil, err
+	}
+	return doubting(isTemplate(doc, findings[0].Line), Template, findings), nil
+}
+
+func byLanguage(ctx context.Context, call *sdk.Call, doc source.Document) ([]Finding, error) {
+	switch doc.Language {
+	case language.Go:
+		return inGo(doc.Text), nil
+	case language.JavaScript, language.TypeScript, language.TSX:
+		return inScript(doc), nil
+	case language.CSS:
+		return inCSS(doc.Text), nil
+	case language.Shell:
+		return inShell(doc.Text), nil
+	case language.Markdown:
+		return inMarkdown(doc.Text), nil
+	case language.HTML:
+		return inHTML(call, doc)
+	case language.JSON:
+		return inJSON(doc)
+	case language.YAML:
+		return inYAML(doc.Text), nil
+	case language.TOML:
+		return inTOML(doc.Text), nil
+	}
+	return byTokensAndGrammar(ctx, doc)
+}
+
+var errTemplate = errors.New(string(Template))
+
+var (
+	// directive is a template's own line, such as {% if x %} or {{- range .Items }}.
+	directive = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[ \t]*(\{%[-+]? *\w+.*%\}|<%.*%>|<\?php|\{\{[-~]? *([#/]\w|(if|range|with|define|end|include|template)\b).*\}\}|#(if|foreach) ?\(\$)`)
+	})
+	// placeholder is a value to be filled in, such as {{ name }}, <%= name %> or @NAME@.
+	placeholder = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|[^$=])\{\{[-~]? *[.$]?[A-Za-z_][\w.]*( [^{}]*|[|(\[][^{}]*)?\}\}|\{%.*%\}|<%.*%>|<\?(php|=)|@[A-Z][A-Z_\d]+@`)
+	})
+	// variable is one that a shell or a build tool fills in.
+	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s:=\[,])\$\{\w[^{}"]*\}`) })
+)
+
+// isTemplate reports whether the markup of a template may explain a finding at a line.
+func isTemplate(doc source.Document, line int) bool {
+	if directive().MatchString(doc.Text) {
+		return true
+	}
+	lines := doc.Lines()
+	at := lines[min(line, len(lines))-1]
+	switch doc.Language {
+	case language.YAML, language.CSS:
+		// These parsers notice a placeholder late, so it counts wherever it is.
+		return placeholder().MatchString(doc.Text)
+	case language.JavaScript, language.TypeScript, language.TSX, language.Shell, language.Kotlin:
+		return placeholder().MatchString(at)
+	}
+	return placeholder().MatchString(at) || variable().MatchString(at)
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,95 @@
+package verify
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/bulkhead/plugins/internal/source"
+	"example.com/bulkhead/plugins/verify/internal/check"
+	"example.com/bulkhead/sdk"
+	"example.com/bulkhead/sdk/tree"
+)
+
+// maxBefore is the size above which the host does not send a file's old content.
+const maxBefore = 2 << 20
+
+// version is a file with what is wrong with it.
+type version struct {
+	lines    []string
+	findings []check.Finding
+}
+
+// afterWrite reports what a write broke. About a file that it cannot check it
+// says nothing: that is no news of this write, and Verify lists it.
+func afterWrite(ctx context.Context, call *sdk.Call, written sdk.Written) (string, error) {
+	abs, err := call.Resolve(written.Path)
+	if err != nil {
+		return "", nil
+	}
+	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() || !written.Created && written.Before == nil && info.Size() > maxBefore {
+		return "", nil
+	}
+	file := tree.File{Abs: abs, Path: written.Path}
+	examine := func(doc source.Document, err error) (v version) {
+		if err == nil {
+			v.findings, _ = source.Guard(ctx, doc, checker(call))
+		}
+		v.lines = doc.Lines()
+		return v
+	}
+	after := examine(source.Load(file))
+	if len(after.findings) == 0 {
+		return "", nil
+	}
+	var before version
+	if len(written.Before) > 0 {
+		before = examine(source.Decode(file, written.Before))
+	}
+	return describe(written.Path, introduced(before, after)), nil
+}
+
+func introduced(before, after version) []check.Finding {
+	known := map[string]int{}
+	for _, f := range before.findings {
+		known[before.identify(f)]++
+	}
+	// A parser stops at its first error, so mending one can bring an old one to light.
+	wasCutShort := slices.ContainsFunc(before.findings, func(f check.Finding) bool { return !f.Reference })
+	first, last := changedLines(before.lines, after.lines)
+	return slices.DeleteFunc(after.findings, func(f check.Finding) bool {
+		key := after.identify(f)
+		known[key]--
+		switch {
+		case known[key] >= 0, wasCutShort && !f.Reference && (f.Line < first || f.Line > last):
+			return true
+		case f.Doubt == check.Template:
+			return true
+		}
+		// Only a version that was accepted makes it likely that the fault is the write's, not the parser's.
+		return f.Doubt == check.Macros && (before.lines == nil || wasCutShort)
+	})
+}
+
+// identify names a finding in a way that survives the moving of lines.
+func (v version) identify(f check.Finding) string {
+	if f.Reference {
+		return f.Message
+	}
+	message := strings.Join(strings.FieldsFunc(f.Message, unicode.IsDigit), "")
+	return message + "\n" + strings.TrimSpace(v.lines[min(f.Line, len(v.lines))-1])
+}
+
+// changedLines returns the span of after that differs from before, and the line below it.
+func changedLines(before, after []string) (first, last int) {
+	shorter, same := min(len(before), len(after)), 0
+	for first < shorter && before[first] == after[first] {
+		first++
+	}
+	for same < shorter-first && before[len(before)-1-same] == after[len(after)-1-same] {
+		same++
+	}
+	return first + 1, len(after) - same + 1
+}
