@@ -1,0 +1,143 @@
+package rule
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// pathGlobs reads a pattern as .gitignore would: a bare name matches at any
+// depth, and a leading slash means the workspace. It may also mean the root of
+// the file system, so that reading is kept too.
+func pathGlobs(pattern string) ([]string, error) {
+	if pattern == "" {
+		return []string{"**"}, nil
+	}
+	pattern = strings.ReplaceAll(pattern, `\`, "/")
+	glob := path.Clean(pattern)
+	switch {
+	case !doublestar.ValidatePattern(glob):
+		return nil, errors.New("has a broken pattern; close each [ and {")
+	case glob == ".." || strings.HasPrefix(glob, "../"):
+		return nil, errors.New("leads out of the workspace; start it with / or ~/")
+	case glob == "." || glob == "/":
+		return []string{"**"}, nil
+	case strings.HasPrefix(pattern, "//"):
+		return []string{glob}, nil
+	case path.IsAbs(glob):
+		return []string{glob[1:], glob}, nil
+	case !strings.Contains(strings.TrimRight(pattern, "/"), "/") && glob != "~":
+		return []string{"**/" + glob}, nil
+	}
+	return []string{glob}, nil
+}
+
+func isAbsolute(name string) bool { return path.IsAbs(name) || filepath.IsAbs(name) }
+
+// In returns the set as it applies in one workspace: ~ is expanded, and
+// absolute patterns that reach into the workspace also match relative paths.
+func (s Set) In(workspace, home string) Set {
+	place := func(rules []rule) []rule {
+		rules = slices.Clone(rules)
+		for i, r := range rules {
+			rules[i].globs = nil
+			for _, glob := range r.globs {
+				if glob == "~" || strings.HasPrefix(glob, "~/") {
+					glob = filepath.ToSlash(home) + glob[1:]
+				}
+				rules[i].globs = append(append(rules[i].globs, glob), below(glob, filepath.ToSlash(workspace))...)
+			}
+		}
+		return rules
+	}
+	return Set{allow: place(s.allow), deny: place(s.deny)}
+}
+
+// below is what is left of an absolute glob inside dir, if it reaches there.
+func below(glob, dir string) []string {
+	if !isAbsolute(glob) {
+		return nil
+	}
+	parts := strings.Split(glob, "/")
+	for folder := range strings.SplitSeq(dir, "/") {
+		if len(parts) == 0 || parts[0] == "**" {
+			break
+		}
+		if parts[0] != folder && !doublestar.MatchUnvalidated(parts[0], folder) {
+			return nil
+		}
+		parts = parts[1:]
+	}
+	if len(parts) == 0 {
+		return []string{"**"}
+	}
+	return []string{strings.Join(parts, "/")}
+}
+
+// Hidden lists the paths that no tool may read, as doublestar globs relative to
+// the workspace. A folder that matches hides all that is in it.
+func (s Set) Hidden() []string {
+	var hidden []string
+	for _, r := range s.deny {
+		for _, glob := range r.globs {
+			if r.effect == Read && !isAbsolute(glob) && !strings.HasPrefix(glob, "~/") {
+				hidden = append(hidden, anyCase(glob))
+			}
+		}
+	}
+	return hidden
+}
+
+// Path judges reading a path if tool is [Read], and otherwise writing it. The
+// path has forward slashes and is relative to the workspace, or absolute if it
+// lies outside. What may not be read may not be written either.
+func (s Set) Path(tool, rel string) Decision {
+	effect := Write
+	if tool == Read {
+		effect = Read
+	}
+	rel = path.Clean(rel)
+	return s.decide(
+		func(r rule) bool { return (r.effect == Read || r.effect == effect) && r.reaches(rel) },
+		func(r rule) bool { return r.effect == effect && r.reaches(rel) },
+	)
+}
+
+func (r rule) reaches(name string) bool {
+	for _, glob := range r.globs {
+		if isAbsolute(glob) != isAbsolute(name) {
+			continue
+		}
+		glob = anyCase(glob)
+		for p := name; p != path.Dir(p); p = path.Dir(p) {
+			if doublestar.MatchUnvalidated(glob, p) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// anyCase makes a glob blind to letter case on the systems whose files are.
+func anyCase(glob string) string {
+	if runtime.GOOS != "darwin" && runtime.GOOS != "windows" {
+		return glob
+	}
+	var out strings.Builder
+	inClass := false
+	for _, r := range glob {
+		inClass = r == '[' || inClass && r != ']'
+		if lower, upper := unicode.ToLower(r), unicode.ToUpper(r); lower != upper && !inClass {
+			out.WriteString(string([]rune{'[', lower, upper, ']'}))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
