@@ -1,0 +1,195 @@
+package secret
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// The nearest folders come first, so these limits cost only the deepest.
+	maxFolders = 20_000
+	maxFile    = 1 << 20
+	maxLearnt  = 16 << 20
+	// settled is how old a change must be before a further one is sure to show
+	// in a file's time.
+	settled = 2 * time.Second
+	// telltaleLine is the length from which a line is unlikely to stand in other files too.
+	telltaleLine = 20
+)
+
+// A scanner remembers what it saw, so that a second look is one stat a folder.
+type scanner struct {
+	lock sync.Mutex
+	// seen is keyed by the hidden globs and the absolute path.
+	seen   map[[2]string]*sighting
+	learnt int
+}
+
+type sighting struct {
+	modified time.Time
+	size     int64
+	// entries are those of a folder that are worth a look.
+	entries []place
+}
+
+// A place is a file or folder, relative to the workspace.
+type place struct {
+	rel         string
+	dir, hidden bool
+}
+
+// LearnFiles learns the values of secret-like names in the workspace's .env
+// files, and the values and lines of the files that match the hidden globs.
+// The first call walks the workspace; later ones read only what has changed.
+func (m *Masker) LearnFiles(workspace string, hidden []string) {
+	s := &m.files
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	rules := strings.Join(hidden, "\x00")
+	folders := 0
+	for queue := []place{{rel: ".", dir: true}}; len(queue) > 0; queue = queue[1:] {
+		p := queue[0]
+		if p.dir {
+			if folders++; folders > maxFolders {
+				continue
+			}
+		}
+		abs := filepath.Join(workspace, p.rel)
+		seen, changed := s.look([2]string{rules, abs})
+		if changed && p.dir {
+			seen.entries = worthALook(abs, p, hidden)
+		} else if changed && (!p.hidden || s.learnt < maxLearnt) {
+			s.learnt += m.learnFile(abs, p.hidden)
+		}
+		queue = append(queue, seen.entries...)
+	}
+}
+
+func (s *scanner) look(key [2]string) (_ *sighting, changed bool) {
+	info, err := os.Stat(key[1])
+	if err != nil {
+		return &sighting{}, false
+	}
+	if old := s.seen[key]; old != nil && old.modified.Equal(info.ModTime()) && old.size == info.Size() {
+		return old, false
+	}
+	now := &sighting{size: info.Size()}
+	if time.Since(info.ModTime()).Abs() > settled {
+		now.modified = info.ModTime()
+	}
+	if s.seen == nil {
+		s.seen = map[[2]string]*sighting{}
+	}
+	s.seen[key] = now
+	return now, true
+}
+
+func worthALook(abs string, folder place, hidden []string) (places []place) {
+	entries, _ := os.ReadDir(abs) // Tools cannot read it either.
+	for _, entry := range entries {
+		name := entry.Name()
+		p := place{rel: path.Join(folder.rel, name), dir: entry.IsDir(), hidden: folder.hidden}
+		p.hidden = p.hidden || slices.ContainsFunc(hidden, func(glob string) bool { return doublestar.MatchUnvalidated(glob, p.rel) })
+		// A hidden link to a folder is followed; maxFolders ends a loop.
+		if p.hidden && !folder.hidden && entry.Type() == fs.ModeSymlink {
+			info, err := os.Stat(filepath.Join(abs, name))
+			p.dir = err == nil && info.IsDir()
+		}
+		if p.hidden || p.dir && !oneOf(name, ".git node_modules .venv venv __pycache__ target") || !p.dir && isEnvFile(name) {
+			places = append(places, p)
+		}
+	}
+	return places
+}
+
+// isEnvFile leaves out the samples that projects commit.
+func isEnvFile(name string) bool {
+	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	sample := slices.ContainsFunc(parts, func(part string) bool { return oneOf(part, "example sample template dist") })
+	return !sample && (strings.HasPrefix(strings.ToLower(name), ".env") || strings.EqualFold(path.Ext(name), ".env"))
+}
+
+// readStart returns the first part of an ordinary text file.
+func readStart(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	text, _ := io.ReadAll(transform.NewReader(io.LimitReader(f, maxFile), unicode.BOMOverride(transform.Nop)))
+	if slices.Contains(text, 0) {
+		return ""
+	}
+	return string(text)
+}
+
+// learnFile returns how much it read.
+func (m *Masker) learnFile(file string, hidden bool) int {
+	text := readStart(file)
+	env := isEnvFile(filepath.Base(file))
+	// Any line may be the secret in a file as short as a saved password.
+	short := strings.Count(text, "\n") <= 3
+	for rest := text; rest != ""; {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		line = strings.TrimSpace(line)
+		name, value, sign := splitPair(line)
+		if quote := value[:min(1, len(value))]; env && oneOf(quote, `" '`) && strings.Count(value, quote) == 1 {
+			more, _, _ := strings.Cut(rest[:min(len(rest), 4*maxValue)], quote)
+			value += "\n" + more + quote
+		}
+		pair := name != "" && (env || secretName(name) || sign == '=' && count(name, isLower) == 0)
+		switch {
+		case pair:
+			m.learnPair(name, unquote(value), hidden)
+		case !hidden, strings.HasPrefix(line, "-----"):
+		case len(line) >= telltaleLine, short && len(line) >= anchor+2, random(line):
+			m.learn("", line)
+		}
+		if value = unquote(value); hidden && random(value) {
+			m.Learn(value)
+		}
+	}
+	return len(text)
+}
+
+// splitPair reads NAME=value, name: value or "name": "value", also when commented out.
+func splitPair(line string) (name, value string, sign byte) {
+	line = strings.TrimPrefix(strings.TrimLeft(line, "# "), "export ")
+	i := strings.IndexAny(line, "=:")
+	if i < 0 {
+		return "", "", 0
+	}
+	name = strings.Trim(line[:i], " \t\"'")
+	if count(name, isToken)+strings.Count(name, ".") < len(name) {
+		return "", "", 0
+	}
+	return name, strings.TrimSpace(line[i+1:]), line[i]
+}
+
+// unquote returns a value as it is written, without quotes or a comment.
+func unquote(value string) string {
+	if quote := value[:min(1, len(value))]; oneOf(quote, `" '`) {
+		for i := 1; i < len(value); i++ {
+			if value[i] == quote[0] && value[i-1] != '\\' {
+				return value[1:i]
+			}
+		}
+	}
+	value, _, _ = strings.Cut(value, " #")
+	return strings.TrimSpace(value)
+}
