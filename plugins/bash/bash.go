@@ -4,7 +4,6 @@ package bash
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -46,7 +45,7 @@ func run(_ context.Context, call *sdk.Call, args arguments) (sdk.Result, error) 
 		return sdk.Result{}, errors.New("command is empty; give the shell command to run")
 	}
 	job, err := call.Run(sdk.Command{
-		Line:       line(args.Command),
+		Line:       args.Command,
 		Timeout:    timeout(args.Timeout),
 		Background: args.Background,
 		MaxBytes:   jobtext.MaxBytes(call.Budget),
@@ -83,14 +82,4 @@ func timeout(n int) time.Duration {
 		return time.Duration(max(n, 0)) * time.Second
 	}
 	return time.Duration(min(n, most)) * time.Millisecond
-}
-
-// line unwraps ["bash","-lc",SCRIPT], which some models were trained to send.
-func line(command string) string {
-	var argv []string
-	if json.Unmarshal([]byte(command), &argv) == nil && len(argv) == 3 &&
-		(argv[0] == "bash" || argv[0] == "sh") && (argv[1] == "-c" || argv[1] == "-lc") {
-		return argv[2]
-	}
-	return command
 }

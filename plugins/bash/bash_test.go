@@ -65,8 +65,6 @@ func TestCommandSentToTheHost(t *testing.T) {
 		`{"command":"x","timeout":5000}`:                {Line: "x", Timeout: 5 * time.Second},
 		`{"command":"x","timeout":-1}`:                  {Line: "x"},
 		`{"command":"x","timeout":9000000000000000000}`: {Line: "x", Timeout: 24 * time.Hour},
-		`{"command":"[\"bash\",\"-lc\",\"ls -a\"]"}`:    {Line: "ls -a"},
-		`{"command":"[ -f a ]"}`:                        {Line: "[ -f a ]"},
 	} {
 		var h host
 		h.call(t, arguments)
