@@ -36,6 +36,8 @@ type Info struct {
 	Vision bool
 	// Local is set for a server on this machine or a private network.
 	Local bool
+	// PromptedTools is set when tools are described in the prompt, so that calls are expected as text.
+	PromptedTools bool
 }
 
 // Request is everything that the model reads in one step.

@@ -2,12 +2,11 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io"
-	"net/http"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -27,35 +26,103 @@ type Options struct {
 	OnWait func(string)
 }
 
-// Connect returns a client for the model that the settings name.
-func Connect(_ context.Context, settings config.Server, _ Options) (model.Client, error) {
-	url := strings.TrimSuffix(strings.TrimSuffix(settings.URL, "/"), "/v1") + "/v1"
-	return &client{model.Info{URL: url, Model: settings.Model, Window: cmp.Or(int(settings.Ctx), 8192), WindowGuessed: settings.Ctx == 0, Slots: 1}}, nil
+// Connect returns a client for the model that the settings name or, if they
+// name none, for the server's only one. It contacts no other server. When the
+// model is the trouble, the error is a [*ModelError].
+func Connect(ctx context.Context, settings config.Server, options Options) (model.Client, error) {
+	switch settings.ToolCalls = strings.ToLower(settings.ToolCalls); settings.ToolCalls {
+	case "", "auto", nativeTools, promptTools:
+	default:
+		return nil, fmt.Errorf("tool_calls is %q; use auto, native or prompt", settings.ToolCalls)
+	}
+	l, err := newLink(settings, options.OnSecret)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.chooseAPI(); err != nil {
+		return nil, err
+	}
+	if err := l.renewKey(ctx); err != nil {
+		return nil, err
+	}
+	c := &client{
+		link: l, model: settings.Model, cache: l.cache(options.CacheDir), sleep: sleep, alone: make(chan struct{}, 1),
+		log: cmp.Or(options.Logger, hclog.NewNullLogger()),
+	}
+	found, cached := c.cache.load()
+	if !cached {
+		if found, err = c.discover(ctx, options.OnWait); err != nil {
+			return nil, c.explain(ctx, err)
+		}
+		c.remember(found)
+	}
+	c.adopt(found)
+	c.log.Debug("connected", "info", c.Info(), "api", c.state.api.Name)
+	return c, nil
 }
 
-type client struct{ info model.Info }
+// discover finds the model and its facts, waiting while the server loads it.
+func (c *client) discover(ctx context.Context, onWait func(string)) (facts, error) {
+	s := c.survey(ctx, c.model)
+	if s.loading() && onWait != nil {
+		onWait(loadingNote)
+	}
+	for deadline := time.Now().Add(c.limits().first); s.loading(); s = c.survey(ctx, c.model) {
+		if time.Now().After(deadline) {
+			return facts{}, &silence{c.limits().first, firstTokenSetting}
+		}
+		if err := c.sleep(ctx, loadingPoll); err != nil {
+			return facts{}, err
+		}
+	}
+	if err := s.obstacle(c.model == ""); err != nil {
+		return facts{}, err
+	}
+	if c.model == "" {
+		names := s.models()
+		if len(names) != 1 {
+			return facts{}, &ModelError{c.String(), s.server, "", names}
+		}
+		c.model = names[0]
+	}
+	return c.inspect(ctx, s, c.model)
+}
 
-func (c *client) Info() model.Info { return c.info }
+// adopt settles how to talk to a server with these facts.
+func (c *client) adopt(f facts) {
+	name := cmp.Or(c.api, wire.OpenAI)
+	if c.api == "" && f.Server == ollama {
+		name = wire.Ollama
+	}
+	c.state.api, _ = wire.Named(name)
+	f.quirks |= knownQuirks(f.Server, c.model)
+	if c.settings.ToolCalls == promptTools || f.NoTools && c.settings.ToolCalls != nativeTools {
+		f.quirks |= wire.PromptTools
+	}
+	if f.Blind {
+		f.quirks |= wire.NoImages
+	}
+	if c.settings.Ctx > 0 && !selfHosted(f.Server) {
+		f.Window = 0 // A gateway lists what someone configured, so the user may know better.
+	}
+	c.state.facts = f
+}
 
-func (c *client) Stream(ctx context.Context, request model.Request, emit func(model.Delta)) (model.Reply, error) {
-	api, _ := wire.Named(wire.OpenAI)
-	body, err := api.Encode(request, wire.Options{Model: c.info.Model, MaxOutput: request.Room})
-	if err != nil {
-		return model.Reply{}, err
+func (c *client) remember(f facts) {
+	if err := c.cache.save(f); err != nil {
+		c.log.Debug("cannot cache the model's facts", "error", err)
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.info.URL+api.Path, bytes.NewReader(body))
-	if err != nil {
-		return model.Reply{}, err
+}
+
+// guessWindow errs on the small side where an overflow may be silent.
+func guessWindow(server string, local bool) int {
+	switch {
+	case server == lmStudio:
+		return 4 << 10 // What it loads a model with unless told otherwise.
+	case local || selfHosted(server):
+		return 8 << 10
+	case server == "" || server == liteLLM:
+		return 32 << 10
 	}
-	post.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(post)
-	if err != nil {
-		return model.Reply{}, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(response.Body)
-		return model.Reply{}, wire.NewFailure(response.StatusCode, string(text))
-	}
-	return api.Decode(response.Body, emit)
+	return 128_000
 }

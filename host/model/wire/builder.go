@@ -21,8 +21,10 @@ type builder struct {
 	// open maps a stream's index to the call that its pieces belong to.
 	open   map[int64]*call
 	replay replay
-	// block is the signed thinking that is arriving.
-	block object
+	// signature belongs to the thinking that is arriving.
+	signature strings.Builder
+	// itemText and itemReasoning are where the server's current block or item began.
+	itemText, itemReasoning int
 
 	finished, cut bool
 	usage         model.Usage
@@ -71,6 +73,17 @@ func (b *builder) addText(text string) {
 func (b *builder) addReasoning(text string) {
 	b.reasoning.WriteString(text)
 	b.send(model.Delta{Reasoning: text})
+}
+
+// beginItem marks the start of one of the blocks that a reply is made of.
+func (b *builder) beginItem() {
+	b.itemText, b.itemReasoning = b.text.Len(), b.reasoning.Len()
+	b.signature.Reset()
+}
+
+// keep stores an item that the server wants back unchanged.
+func (b *builder) keep(item string) {
+	b.replay.Items = append(b.replay.Items, json.RawMessage(item))
 }
 
 func (b *builder) beginCall(index int64, id, name string) *call {
@@ -130,4 +143,9 @@ func undouble(arguments string) string {
 		return string(first)
 	}
 	return arguments
+}
+
+// count reads the token counts at the given paths.
+func (b *builder) count(usage gjson.Result, input, cached, output string) {
+	b.usage.Input, b.usage.Cached, b.usage.Output = int(usage.Get(input).Int()), int(usage.Get(cached).Int()), int(usage.Get(output).Int())
 }

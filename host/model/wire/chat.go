@@ -133,9 +133,8 @@ func chatContent(message model.Message) any {
 
 func chatEvent(b *builder, event gjson.Result) error {
 	if usage := event.Get("usage"); usage.IsObject() {
-		b.usage.Input = int(usage.Get("prompt_tokens").Int())
-		b.usage.Output = int(usage.Get("completion_tokens").Int())
-		b.usage.Cached = int(cmp.Or(usage.Get("prompt_tokens_details.cached_tokens").Int(), event.Get("timings.cache_n").Int()))
+		b.count(usage, "prompt_tokens", "prompt_tokens_details.cached_tokens", "completion_tokens")
+		b.usage.Cached = cmp.Or(b.usage.Cached, int(event.Get("timings.cache_n").Int()))
 	}
 	choice := event.Get("choices.0")
 	delta := choice.Get("delta")
@@ -163,7 +162,7 @@ func (b *builder) addChatDelta(delta gjson.Result) {
 		b.addReasoning(text)
 	}
 	for _, detail := range delta.Get("reasoning_details").Array() {
-		b.replay.Items = append(b.replay.Items, json.RawMessage(detail.Raw))
+		b.keep(detail.Raw)
 	}
 	content := delta.Get("content")
 	if content.IsArray() {

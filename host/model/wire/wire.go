@@ -22,7 +22,7 @@ import (
 type API struct {
 	// Name is the value of the api setting.
 	Name string
-	// Path follows the server's base URL.
+	// Path follows the server's base URL; for Ollama, that URL without /v1.
 	Path string
 
 	body  func(model.Request, Options) any
@@ -42,6 +42,12 @@ func Named(name string) (API, bool) {
 	switch name {
 	case OpenAI:
 		return API{name, "/chat/completions", chatBody, chatEvent}, true
+	case Ollama:
+		return API{name, "/api/chat", ollamaBody, ollamaEvent}, true
+	case Anthropic:
+		return API{name, "/messages", anthropicBody, anthropicEvent}, true
+	case Responses:
+		return API{name, "/responses", responsesBody, responsesEvent}, true
 	}
 	return API{}, false
 }

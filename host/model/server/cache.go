@@ -1,0 +1,55 @@
+package server
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// cacheLife is short enough to notice a provider's changes, and saves all but a day's first start the probes.
+const cacheLife = 24 * time.Hour
+
+// cache is the file that keeps a remote model's facts; empty for none. A local
+// server is asked every time, since it is quick to ask and often restarted.
+type cache string
+
+func (l *link) cache(dir string) cache {
+	if dir == "" || l.local || l.settings.Model == "" {
+		return ""
+	}
+	// The format's version is part of the name, so no other version reads the file.
+	name := fmt.Sprintf("v1-%x.json", sha256.Sum256([]byte(l.String()+"\n"+l.settings.Model)))
+	return cache(filepath.Join(dir, "models", name))
+}
+
+func (c cache) load() (f facts, found bool) {
+	info, err := os.Stat(string(c))
+	if err != nil || time.Since(info.ModTime()) > cacheLife {
+		return f, false
+	}
+	data, err := os.ReadFile(string(c))
+	found = err == nil && json.Unmarshal(data, &f) == nil
+	return f, found
+}
+
+// save keeps only a hosted service's facts. Other servers' windows change whenever they are started.
+func (c cache) save(f facts) error {
+	if c == "" || f.Window == 0 || selfHosted(f.Server) {
+		return nil
+	}
+	data, err := json.Marshal(f)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(string(c)), 0o700)
+	}
+	if err == nil {
+		err = os.WriteFile(string(c), data, 0o600)
+	}
+	return err
+}
+
+func selfHosted(server string) bool {
+	return server == llamaCpp || server == ollama || server == lmStudio || server == vLLM
+}
