@@ -1,0 +1,166 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/history"
+	"example.com/bulkhead/host/model"
+	"example.com/bulkhead/host/rule"
+	"example.com/bulkhead/host/secret"
+	"example.com/bulkhead/host/toolbox"
+	"example.com/bulkhead/sdk/protocol"
+)
+
+// Result is the outcome of a call, masked.
+type Result struct {
+	Text   string
+	Failed bool
+	Images []model.Image
+	Pin    string
+	// Files are the paths that the call changed.
+	Files []string
+	// Seen is what Text shows of files. It holds only if Text is not cut.
+	Seen []history.Seen
+	// Repeatable is set when the call did nothing but read.
+	Repeatable bool
+}
+
+// call answers one plugin during one invocation.
+type call struct {
+	*Turn
+	plugin *toolbox.Plugin
+	shown  event.Call
+	budget *protocol.Budget
+	// revealed are the secrets that stood as masks in the arguments.
+	revealed []string
+
+	mu sync.Mutex
+	// notes are the host's own additions to the result.
+	notes   []string
+	files   []string
+	seen    []history.Seen
+	written []*protocol.Written
+	acted   bool
+	// closing runs when the invocation has ended.
+	closing []func()
+	// engaged lists the services that this call has been cleared to use.
+	engaged []*pipe
+}
+
+// Call runs a tool, whose arguments have been checked against its schema.
+func (t *Turn) Call(ctx context.Context, tool toolbox.Tool, shown event.Call, budget *protocol.Budget) Result {
+	c := &call{Turn: t, plugin: tool.Plugin, shown: shown, budget: budget}
+	var got *protocol.Result
+	err := c.audited(action{effect: "call", target: shown.Subject}, func(a *action) (err error) {
+		if decision := t.Rules.Tool(shown.Tool, shown.Subject); decision.Kind == rule.Deny {
+			return a.deniedBy(decision)
+		}
+		request := &protocol.ToolCall{Name: tool.GetName(), ArgumentsJson: c.arguments()}
+		if got, err = c.invoke(ctx, &protocol.Invocation{Kind: &protocol.Invocation_Tool{Tool: request}}); got.GetFailed() {
+			a.outcome = "failed"
+		}
+		return err
+	})
+	result := Result{Text: got.GetText(), Failed: got.GetFailed(), Pin: got.GetPin()}
+	if err != nil {
+		result = Result{Text: err.Error(), Failed: true}
+	}
+	c.checkWrites(ctx)
+	for _, image := range got.GetImages() {
+		result.Images = append(result.Images, model.Image{MediaType: image.GetMediaType(), Data: image.GetData()})
+	}
+	if !result.Failed {
+		result.Seen = c.seen
+	}
+	result.Text, result.Files, result.Repeatable = c.finish(result.Text), c.files, shown.ReadOnly && !c.acted
+	return result
+}
+
+// Discover asks a plugin for the tools that come from its settings.
+func (t *Turn) Discover(ctx context.Context, plugin *toolbox.Plugin) (*protocol.Result, error) {
+	c := &call{Turn: t, plugin: plugin, shown: event.Call{Plugin: plugin.Name, Tool: "(listing tools)"}}
+	return c.invoke(ctx, &protocol.Invocation{Kind: &protocol.Invocation_Discover{Discover: &protocol.Discover{}}})
+}
+
+// finish adds the host's notes to a result's text, and masks it.
+func (c *call) finish(text string) string {
+	c.Secrets.LearnFiles(c.Root.Dir(), c.Rules.Hidden())
+	if len(c.notes) > 0 {
+		text = strings.TrimSpace(strings.TrimRight(text, "\n") + "\n" + strings.Join(c.notes, "\n"))
+	}
+	return c.Secrets.Mask(strings.ToValidUTF8(text, "\uFFFD"))
+}
+
+func (c *call) note(format string, args ...any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if note := fmt.Sprintf(format, args...); !slices.Contains(c.notes, note) {
+		c.notes = append(c.notes, note)
+	}
+}
+
+// tell is a note that the person sees too.
+func (c *call) tell(format string, args ...any) {
+	c.note(format, args...)
+	c.Emit(event.Event{Type: event.Notice, Text: c.Secrets.Mask(fmt.Sprintf(format, args...))})
+}
+
+// arguments puts secrets back in place of their masks, so that an edit can quote
+// them. Only a plugin that can do nothing but edit gets them, and write sees to
+// it that they stay in the files that they came from.
+func (c *call) arguments() string {
+	arguments := string(c.shown.Arguments)
+	onlyEdits := c.plugin.May("write") && !slices.ContainsFunc(c.plugin.Declaration.GetPermissions(), func(p string) bool {
+		return p != "read" && p != "write"
+	})
+	if !onlyEdits {
+		return arguments
+	}
+	for _, mask := range secret.Masks(arguments) {
+		if value, revealed := c.Secrets.Unmask(mask); len(revealed) > 0 {
+			quoted, _ := json.Marshal(value)
+			arguments, c.revealed = strings.ReplaceAll(arguments, mask, string(quoted[1:len(quoted)-1])), append(c.revealed, value)
+		}
+	}
+	return arguments
+}
+
+func (c *call) invoke(ctx context.Context, invocation *protocol.Invocation) (*protocol.Result, error) {
+	settings, err := json.Marshal(c.PluginSettings(c.plugin.Name))
+	if err != nil {
+		return nil, fmt.Errorf("the settings of plugin %s: %w", c.plugin.Name, err)
+	}
+	invocation.SettingsJson, invocation.Secrets, invocation.Budget = string(settings), c.secretsFor(c.plugin), c.budget
+	invocation.Scope = &protocol.Scope{
+		Conversation: c.Conversation,
+		Turn:         uint32(c.Scope.Turn),
+		Worker:       c.Worker,
+		Workspace:    c.Root.Dir(),
+		Readable:     c.Pool.Readable[1:],
+		Hidden:       c.Rules.Hidden(),
+	}
+	defer c.close()
+	return c.Pool.Invoke(ctx, c.plugin, invocation, c)
+}
+
+func (c *call) close() {
+	for _, f := range c.closing {
+		f()
+	}
+}
+
+// Progress implements toolbox.Host.
+func (c *call) Progress(line string) {
+	c.Emit(event.Event{Type: event.Progress, Call: &c.shown, Text: c.Secrets.Mask(fmt.Sprintf("%.200s", line))})
+}
+
+// readOnly reports whether this call may change nothing.
+func (c *call) readOnly() bool {
+	return c.shown.ReadOnly || c.ReadOnly()
+}

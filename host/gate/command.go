@@ -1,0 +1,176 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"example.com/bulkhead/config"
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/guard"
+	"example.com/bulkhead/host/process"
+	"example.com/bulkhead/host/rule"
+	"example.com/bulkhead/host/sandbox"
+	"example.com/bulkhead/host/toolbox"
+	"example.com/bulkhead/sdk/protocol"
+	"example.com/bulkhead/sdk/text"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	checkTimeout   = 30 * time.Minute
+	defaultOutput  = 30_000
+	// maxReruns bounds the grants that one command is offered, one after another.
+	maxReruns = 4
+)
+
+func (c *call) run(ctx context.Context, a *action, request *protocol.Run) (*protocol.Reply, error) {
+	job, err := c.command(ctx, a, request)
+	return &protocol.Reply{Kind: &protocol.Reply_Job{Job: job}}, err
+}
+
+// Check runs the user's check command. It returns its output if it failed.
+func (t *Turn) Check(ctx context.Context, command string, maxBytes int) (failure string, err error) {
+	job, notes, err := t.Own(ctx, "check", command, maxBytes)
+	if err != nil || job.GetExitCode() == 0 && job.GetState() == "exited" {
+		return "", err
+	}
+	return fmt.Sprintf("%s\n[%s, status %d]\n%s", job.GetOutput(), job.GetState(), job.GetExitCode(), notes), nil
+}
+
+// Own runs a command that the person gave. It needs no approval of itself, but is
+// guarded, sandboxed, snapshotted and audited like any other. Its output is masked.
+func (t *Turn) Own(ctx context.Context, purpose, command string, maxBytes int) (job *protocol.Job, notes string, err error) {
+	c := &call{Turn: t, plugin: &toolbox.Plugin{}, shown: event.Call{Tool: purpose, Subject: command}}
+	err = c.audited(action{effect: "run", target: command}, func(a *action) error {
+		job, err = c.command(ctx, a, &protocol.Run{Command: command, TimeoutMs: uint64(checkTimeout.Milliseconds()), MaxBytes: uint32(maxBytes)})
+		return err
+	})
+	notes = c.finish("")
+	if job != nil {
+		job.Output = t.Secrets.Mask(job.GetOutput())
+	}
+	return job, notes, err
+}
+
+func (c *call) command(ctx context.Context, a *action, request *protocol.Run) (*protocol.Job, error) {
+	line := request.GetCommand()
+	policy := c.policy()
+	verdict, err := c.clear(ctx, a, line, &policy)
+	if err != nil {
+		return nil, err
+	}
+	for reruns := 0; ; reruns++ {
+		job, denials, err := c.execute(ctx, a, request, verdict, policy)
+		if err != nil {
+			return nil, err
+		}
+		a.outcome = fmt.Sprintf("%s, status %d", job.GetState(), job.GetExitCode())
+		failed := job.GetState() != "running" && job.GetExitCode() != 0
+		if !c.offerGrant(ctx, line, denials, failed && reruns < maxReruns, &policy) {
+			return job, nil
+		}
+	}
+}
+
+// clear takes a command line past the guard, the rules and, if need be, the person.
+func (c *call) clear(ctx context.Context, a *action, line string, policy *sandbox.Policy) (guard.Verdict, error) {
+	home, _ := os.UserHomeDir()
+	verdict := guard.Judge(line, guard.Place{Workspace: c.Root.Dir(), Home: home})
+	if verdict.Refusal != "" {
+		return verdict, a.deny("%s", verdict.Refusal)
+	}
+	decision := c.Rules.Commands(c.shown.Tool, verdict.Commands)
+	if decision.Kind == rule.Deny {
+		return verdict, a.deniedBy(decision)
+	}
+	confined := sandbox.Probe().Confines
+	if policy.ReadOnly && !confined {
+		return verdict, a.deny("this system cannot keep a command read-only, so none runs in this mode")
+	}
+	allowed := c.plugin.Name == "" || decision.Kind == rule.Allow && !verdict.Unreadable && !verdict.Writes
+	p := petition{command: line, key: "run " + line}
+	switch level := c.Approval(); {
+	case !confined && c.plugin.Name != "":
+		p.what = "running a command on a system with no sandbox"
+	case verdict.Protected && !policy.ReadOnly:
+		p.what, p.widens, p.fix = "changing git's or Bulkhead's settings or hooks", true, "an interactive session"
+		policy.Unprotect = true
+	case verdict.Unreadable && !allowed && (level != config.ApprovalAuto || c.Rules.Denies(rule.Run)):
+		p.what = "running a command that cannot be checked beforehand"
+	case level == config.ApprovalStrict && !allowed:
+		p.what = "running a command"
+	case level == config.ApprovalConfirm && !allowed && !policy.ReadOnly && len(verdict.Concerns) > 0:
+		p.what = "running a command that " + strings.Join(verdict.Concerns, " and ")
+	}
+	if !policy.ReadOnly {
+		if lost := c.unsaved(ctx, verdict.Removes); len(lost) > 0 {
+			p.what, p.key = strings.TrimPrefix(p.what+", and removing ", ", and ")+some(lost)+", which undo cannot restore,", ""
+		}
+	}
+	if p.what == "" {
+		return verdict, nil
+	}
+	_, err := c.approve(ctx, a, p)
+	return verdict, err
+}
+
+// execute runs a cleared command once, between two snapshots.
+func (c *call) execute(ctx context.Context, a *action, request *protocol.Run, verdict guard.Verdict, policy sandbox.Policy) (*protocol.Job, []sandbox.Denial, error) {
+	line := request.GetCommand()
+	if !policy.ReadOnly {
+		done, err := c.watch(ctx, line, verdict.Names)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer done()
+	}
+	// A command can outlive the host's chance to record it afterwards.
+	a.outcome = "started"
+	if err := c.record(a); err != nil {
+		return nil, nil, fmt.Errorf("not run, because the audit log cannot be written: %w", err)
+	}
+	spec := process.Spec{Argv: process.Shell(line), Dir: c.Root.Dir(), Policy: &policy}
+	limit := int(cmp.Or(request.GetMaxBytes(), defaultOutput))
+	if request.GetBackground() {
+		return c.startJob(ctx, line, spec, limit)
+	}
+	began := time.Now()
+	running, err := c.Processes.Start(spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	state := "exited"
+	timeout := time.NewTimer(cmp.Or(time.Duration(request.GetTimeoutMs())*time.Millisecond, defaultTimeout))
+	defer timeout.Stop()
+	select {
+	case <-running.Done():
+	case <-timeout.C:
+		state, err = "timed out", running.Stop(ctx)
+	case <-ctx.Done():
+		return nil, nil, cmp.Or(running.Stop(ctx), context.Cause(ctx))
+	}
+	if n := running.Abandoned(); n > 0 && state == "exited" {
+		c.note("[%d processes that it left running were stopped; run a server in the background instead]", n)
+	}
+	return &protocol.Job{
+		Command:   line,
+		State:     state,
+		ExitCode:  int32(running.ExitCode()),
+		Output:    readable(running.Output().Text(limit)),
+		ElapsedMs: uint64(time.Since(began).Milliseconds()),
+	}, running.Denials(), err
+}
+
+// readable is a program's output as text, without the colours that cost tokens.
+func readable(output string) string {
+	if decoded, _, err := text.Decode([]byte(output)); err == nil {
+		output = decoded
+	}
+	return ansi.Strip(strings.ToValidUTF8(strings.ReplaceAll(output, "\r\n", "\n"), "\uFFFD"))
+}

@@ -1,0 +1,150 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/undo"
+	"example.com/bulkhead/sdk/paths"
+	"example.com/bulkhead/sdk/protocol"
+)
+
+// snapshots is a turn's place in the undo history.
+type snapshots struct {
+	// own is nil for a worker whose changes are undone with its parent's turn.
+	own *undo.Turn
+
+	changedMu sync.Mutex
+	changed   map[string]bool
+}
+
+func (t *Turn) beginSnapshots() {
+	t.changed = map[string]bool{}
+	if t.Within == nil {
+		t.own = t.Undo.Begin(undo.TurnInfo{Conversation: t.Conversation, Turn: t.Scope.Turn, Prompt: t.Request})
+	}
+}
+
+func (t *Turn) undoTurn() *undo.Turn {
+	if t.own != nil {
+		return t.own
+	}
+	return t.Within().undoTurn()
+}
+
+// End closes the turn's record in the undo history.
+func (t *Turn) End() error {
+	if t.own == nil {
+		return nil
+	}
+	t.Undo.JobsRunning(t.jobsRunning())
+	report, err := t.own.End()
+	if len(report.Lost) > 0 {
+		t.Emit(event.Event{Type: event.Notice, Text: "Undo cannot restore " + some(report.Lost) + "."})
+	}
+	return err
+}
+
+// Changed lists the paths that the turn has changed, with those of its workers.
+func (t *Turn) Changed() []string {
+	if t.own != nil {
+		var changed []string
+		for _, change := range t.own.Changed() {
+			changed = append(changed, change.Path)
+		}
+		return changed
+	}
+	t.changedMu.Lock()
+	defer t.changedMu.Unlock()
+	return slices.Sorted(maps.Keys(t.changed))
+}
+
+func (c *call) listChanged() *protocol.Reply {
+	changed := c.Changed()
+	for i, path := range changed {
+		changed[i] = strings.ToValidUTF8(path, "\uFFFD")
+	}
+	return &protocol.Reply{Kind: &protocol.Reply_Paths{Paths: &protocol.Paths{Paths: changed}}}
+}
+
+// edit makes a change that undo can take back. If it cannot, a person decides.
+func (c *call) edit(ctx context.Context, a *action, diff string, rels []string, act func() error) error {
+	if lost := c.Undo.Unsaved(ctx, rels); len(lost) > 0 {
+		if _, err := c.approve(ctx, a, petition{what: "changing " + some(lost) + ", which undo cannot restore,", diff: diff}); err != nil {
+			return err
+		}
+	}
+	c.writing.Lock()
+	changes, err := c.undoTurn().Edit(ctx, rels, act)
+	c.writing.Unlock()
+	c.announce(changes, diff)
+	return err
+}
+
+// unsaved returns what undo could not bring back, at or below absolute paths.
+func (c *call) unsaved(ctx context.Context, absolute []string) []string {
+	if rels := c.relative(absolute); len(rels) > 0 {
+		return c.Undo.Unsaved(ctx, rels)
+	}
+	return nil
+}
+
+func (g *Gate) relative(absolute []string) []string {
+	var rels []string
+	for _, abs := range absolute {
+		if rel, ok := paths.Within(g.Root.Dir(), filepath.Clean(abs)); ok {
+			rels = append(rels, rel)
+		}
+	}
+	return rels
+}
+
+// watch takes a snapshot before a program runs. done, called after it, reports
+// what it changed. names are the absolute paths that its command line mentions.
+func (c *call) watch(ctx context.Context, line string, names []string) (done func(), err error) {
+	finish, err := c.undoTurn().Command(ctx, undo.CommandInfo{Line: c.Secrets.Mask(line), Names: c.relative(names)})
+	if err != nil {
+		return nil, fmt.Errorf("not run, because undo could not take its snapshot: %w", err)
+	}
+	return func() {
+		report, err := finish()
+		c.announce(report.Changes, "")
+		if err != nil {
+			c.tell("Undo could not record what this changed: %v", err)
+		}
+		if len(report.Lost) > 0 {
+			c.tell("Undo cannot restore %s.", some(report.Lost))
+		}
+	}, nil
+}
+
+func (c *call) announce(changes []undo.Change, diff string) {
+	if len(changes) == 0 {
+		return
+	}
+	files := make([]event.File, len(changes))
+	c.mu.Lock()
+	c.changedMu.Lock()
+	for i, change := range changes {
+		files[i] = event.File{Path: change.Path, Kind: string(change.Kind)}
+		c.files, c.changed[change.Path] = append(c.files, change.Path), true
+	}
+	c.changedMu.Unlock()
+	c.mu.Unlock()
+	c.Emit(event.Event{Type: event.Changed, Call: &c.shown, Files: files, Text: c.Secrets.Mask(diff)})
+}
+
+// some names the first few items and counts the rest.
+func some(items []string) string {
+	const few = 5
+	if len(items) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+	}
+	return strings.Join(items, ", ")
+}
