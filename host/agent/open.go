@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/history"
+	"example.com/bulkhead/host/model"
+	"example.com/bulkhead/host/prompt"
+	"example.com/bulkhead/host/repair"
+	"example.com/bulkhead/host/toolbox"
+)
+
+// open mends what an earlier crash left, settles the prefix and saves the request.
+func (t *turn) open(input Input) error {
+	state, window := t.Log.State(), t.Model.Info().Window
+	prefix := t.Prefix(state.Prefix)
+	size := t.meter.Messages(model.Message{Text: input.Text + input.Attached, Images: input.Images})
+	if room := prompt.Limit(window) - t.prefixSize(prefix); size > room {
+		return &stop{event.Limit, fmt.Sprintf("the request takes about %d tokens, and the window of %d has room for %d; "+
+			"put long material in a file and name it, or give the model a larger window (--ctx)", size, window, max(room, 0))}
+	}
+	for _, call := range state.Unanswered() {
+		if err := t.Log.Append(history.Record{Entry: failure(call, interrupted)}); err != nil {
+			return err
+		}
+	}
+	if err := t.adopt(prefix); err != nil {
+		return err
+	}
+	changed, notes := t.Notes().Since(t.Log.State().Notes)
+	parts := slices.DeleteFunc([]string{notes, input.Text, input.Attached, t.Hint}, func(part string) bool { return part == "" })
+	entry := history.Entry{Message: model.Message{Images: input.Images}, Said: input.Text, Notes: changed}
+	return t.say(entry, strings.Join(parts, "\n\n"))
+}
+
+// Prefix returns the prefix for a turn with this setup: the current one, unless the
+// plugins, the model or the window have changed.
+func (s *Setup) Prefix(current history.Prefix) history.Prefix {
+	source, info := s.Source, s.Model.Info()
+	source.Model, source.Window = info.Model, info.Window
+	for _, tool := range s.Tools {
+		source.Tools = append(source.Tools, PromptTool(tool))
+	}
+	if source.Key() == current.Key {
+		return current
+	}
+	source.Notes = s.Notes()
+	return prompt.Build(source)
+}
+
+func (t *turn) adopt(prefix history.Prefix) error {
+	t.repairer = newRepairer(t.Tools, prefix)
+	old := t.Log.State().Prefix
+	if prefix.Key == old.Key {
+		return nil
+	}
+	if old.Key != "" {
+		t.notice("The tools, model, window or instructions changed, so the model reads the whole prompt once more.")
+	}
+	t.meter.Reset()
+	return t.Log.Append(history.Record{Prefix: &prefix})
+}
+
+func (a *Agent) prefixSize(prefix history.Prefix) int {
+	return a.meter.Fixed(prefix.System, prefix.Tools)
+}
+
+// PromptTool is a tool as the prompt sees it.
+func PromptTool(tool toolbox.Tool) prompt.Tool {
+	return prompt.Tool{
+		Name:        tool.GetName(),
+		Description: tool.GetDescription(),
+		Short:       tool.GetShort(),
+		Schema:      json.RawMessage(tool.GetSchemaJson()),
+		Added:       tool.Discovered || tool.Plugin.Origin != toolbox.Bundled,
+	}
+}
+
+func newRepairer(tools []toolbox.Tool, prefix history.Prefix) *repair.Repairer {
+	var known []repair.Tool
+	for _, tool := range tools {
+		known = append(known, repair.Tool{
+			Name:            tool.GetName(),
+			Aliases:         tool.GetAliases(),
+			ArgumentAliases: tool.GetArgumentAliases(),
+			Schema:          json.RawMessage(tool.GetSchemaJson()),
+		})
+	}
+	if slices.ContainsFunc(prefix.Tools, func(t model.Tool) bool { return t.Name == prompt.Loader.Name }) {
+		known = append(known, repair.Tool{Name: prompt.Loader.Name, Schema: prompt.Loader.Schema})
+	}
+	return repair.New(known)
+}

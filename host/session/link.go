@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"example.com/bulkhead/config"
+	"example.com/bulkhead/host/grade"
+	"example.com/bulkhead/host/model"
+	"example.com/bulkhead/host/model/server"
+)
+
+// link is a model that has been reached, with what has been learnt of it.
+type link struct {
+	client model.Client
+	judge  *grade.Judge
+}
+
+// links holds one link for each way that a server has been set up.
+type links struct {
+	connecting sync.Mutex
+	made       sync.Map
+}
+
+// linkKey leaves out what can change without connecting again.
+func linkKey(settings config.Server) string {
+	settings.Effort, settings.Grade = "", ""
+	return fmt.Sprint(settings)
+}
+
+func (l *links) find(settings config.Server) *link {
+	made, _ := l.made.Load(linkKey(settings))
+	found, _ := made.(*link)
+	return found
+}
+
+func (s *Session) link(ctx context.Context, settings config.Server) (*link, error) {
+	s.links.connecting.Lock()
+	defer s.links.connecting.Unlock()
+	if made := s.links.find(settings); made != nil {
+		return made, nil
+	}
+	if err := s.Config.Policy.CheckServer(settings); err != nil {
+		return nil, err
+	}
+	client, err := server.Connect(ctx, settings, server.Options{Logger: s.Logger, CacheDir: s.Dirs.Cache, OnSecret: s.Secrets.Learn, OnWait: s.noticeOnce})
+	if err != nil {
+		return nil, err
+	}
+	info := client.Info()
+	if info.WindowGuessed {
+		s.noticeOnce(fmt.Sprintf("The server does not say how large its window is, so %d tokens are assumed; set --ctx if you know.", info.Window))
+	}
+	made := &link{client: client, judge: grade.NewJudge(info.Model, grade.Grade(settings.Grade))}
+	s.links.made.Store(linkKey(settings), made)
+	return made, nil
+}
