@@ -4,8 +4,6 @@ package tree
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -38,24 +36,16 @@ type File struct {
 // no linked folder. If name itself is ignored, it was asked for on purpose, and
 // the ignore files above it do not apply.
 func Walk(ctx context.Context, call *sdk.Call, name string, visit func(File)) (Skipped, error) {
-	abs, err := call.Resolve(name)
+	top, info, err := Stat(call, name)
 	if err != nil {
 		return Skipped{}, err
 	}
-	info, err := os.Stat(abs)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return Skipped{}, missingError(name)
-	case err != nil:
-		return Skipped{}, err
-	case info.Mode().IsRegular():
-		visit(File{Abs: abs, Path: call.Relative(abs)})
+	if !info.IsDir() {
+		visit(top)
 		return Skipped{}, nil
-	case !info.IsDir():
-		return Skipped{}, fmt.Errorf("%s is a device, pipe or socket, not a file or folder", name)
 	}
 	w := &walker{ctx: ctx, call: call, visit: visit, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	w.fork(func() { w.enter(start(call, abs)) })
+	w.fork(func() { w.enter(start(call, top.Abs)) })
 	w.running.Wait()
 	slices.Sort(w.skipped.Ignored)
 	slices.Sort(w.skipped.Unreadable)
@@ -77,12 +67,6 @@ func Files(ctx context.Context, call *sdk.Call, name string) ([]File, Skipped, e
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return files, skipped, err
 }
-
-// missingError is an [fs.ErrNotExist] in words for the model.
-type missingError string
-
-func (e missingError) Error() string { return string(e) + " does not exist" }
-func (missingError) Unwrap() error   { return fs.ErrNotExist }
 
 type folder struct {
 	abs    string
@@ -181,11 +165,7 @@ func (w *walker) take(f folder, entry fs.DirEntry) {
 }
 
 func (w *walker) leadsToFile(link string) bool {
-	target, err := w.call.Resolve(link)
-	if err != nil {
-		return false
-	}
-	info, err := os.Stat(target)
+	_, info, err := Stat(w.call, link)
 	return err == nil && info.Mode().IsRegular()
 }
 
