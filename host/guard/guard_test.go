@@ -249,7 +249,7 @@ func TestNames(t *testing.T) {
 
 func TestWorkIsBounded(t *testing.T) {
 	each(t, strings.Repeat("for a in 1 2 3 4 5 6 7 8 9; do ", 12)+"ls;"+strings.Repeat(" done;", 12)+"\n"+
-		strings.Repeat("echo {1..9999};", 100),
+		strings.Repeat("echo {1..9999};", 100)+"\necho "+strings.Repeat("{a,b}", 40_000),
 		func(v Verdict) bool { return v.Unreadable })
 }
 

@@ -76,14 +76,33 @@ func (j *judge) fields(words []*syntax.Word, glob bool) []string {
 		if !j.spend(1) {
 			break
 		}
-		fields, err := expand.Fields(config, word)
-		if err != nil {
-			fields = []string{unknown}
+		if isUnwieldy(word) {
+			all, j.Unreadable = append(all, unknown), true
+			continue
 		}
-		j.spend(len(fields))
-		all = append(all, fields...)
+		for field, err := range expand.FieldsSeq(config, word) {
+			if err != nil {
+				field = unknown
+			}
+			if all = append(all, field); !j.spend(1 + len(field)/64) {
+				break
+			}
+		}
 	}
 	return all
+}
+
+// isUnwieldy reports whether a word has so many braces or stars that expanding
+// it could take any amount of memory.
+func isUnwieldy(word *syntax.Word) bool {
+	const most = 64
+	n := 0
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			n += strings.Count(lit.Value, "{") + strings.Count(lit.Value, "*")
+		}
+	}
+	return n > most
 }
 
 func (j *judge) readDir(dir string) ([]fs.DirEntry, error) {

@@ -81,7 +81,7 @@ func placeholder(value string) bool {
 	enclosed := len(value) > 1 && oneOf(value[:1]+value[len(value)-1:], "<> {} [] %% ``")
 	return variable || enclosed || strings.Trim(lower, "x*.-_") == "" || strings.HasSuffix(value, "...") ||
 		strings.HasPrefix(value, "{{") || strings.HasPrefix(lower, "your") ||
-		oneOf(lower, "%s %v %q true false yes no on off none null nil value pass password secret token key")
+		oneOf(lower, "%s %v %q true false yes no on off none null nil value pass passwd password secret token key")
 }
 
 // credible reports whether the value of a secret-like name can be the secret.

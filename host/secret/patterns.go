@@ -2,6 +2,9 @@ package secret
 
 import "strings"
 
+// maxValue bounds a value that nothing closes.
+const maxValue = 4096
+
 // keyLength says how long a key that starts like this token is at least, or 0
 // if none does.
 func keyLength(token string) int {
@@ -128,6 +131,8 @@ func urlPasswords(text string) (spans []span) {
 // assignments finds the values of secret-like names. NAME=value, as in a .env
 // file, is enough. In any other form, which may be code, the value must look random.
 func assignments(text string) (spans []span) {
+	// A stretch this long is not read again for each sign in it.
+	const longStretch = 256
 	for i := 0; i < len(text); i++ {
 		if text[i] != '=' && text[i] != ':' {
 			continue
@@ -136,23 +141,49 @@ func assignments(text string) (spans []span) {
 		if len(name) < 3 || !hintsAtSecret(name) || !secretName(name) {
 			continue
 		}
-		value, quoted := valueAfter(text, i+1)
-		written := text[value.start:value.end]
-		tight := text[i] == '=' && start+len(name) == i && value.start <= i+2 && !strings.HasPrefix(text[i:], "= ")
-		// Unquoted, these belong to code: a call, an index, the next argument.
-		code := !quoted && (strings.HasPrefix(written, "=") || strings.ContainsAny(written, "([") && strings.ContainsAny(written[len(written)-1:], ")]([") ||
-			strings.HasSuffix(written, ",") || strings.HasSuffix(written, ")"))
-		envStyle := tight && count(name, isLower) == 0 && !code && (name != "KEY" || distinctive(written))
-		if envStyle && credible(name, written) {
-			spans, i = append(spans, value), value.end-1
-			continue
+		value, found := span{}, false
+		if text[i] == '=' && start+len(name) == i && count(name, isLower) == 0 {
+			value, found = plainValue(text, name, i+1)
 		}
-		value.end = skip(text[:value.end], value.start, func(c byte) bool { return isBase64(c) || isToken(c) || c == '.' })
-		if written = text[value.start:value.end]; !strings.EqualFold(name, "key") && random(written) && (quoted || !strings.Contains(written, ".")) {
-			spans, i = append(spans, value), value.end-1
+		if !found && value.end-i <= longStretch && !strings.EqualFold(name, "key") {
+			value, found = randomValue(text, i+1)
+		}
+		if found {
+			spans = append(spans, value)
+		}
+		if found || value.end-i > longStretch {
+			i = value.end - 1
 		}
 	}
 	return spans
+}
+
+// plainValue reads the value of NAME=value that starts at i.
+func plainValue(text, name string, i int) (_ span, secret bool) {
+	if i < len(text) && (text[i] == '"' || text[i] == '\'') {
+		value := span{i + 1, skip(text, i+1, func(c byte) bool { return c != text[i] && c != '\n' && c != '\r' })}
+		written := text[value.start:value.end]
+		// Otherwise the quote ends a string, as in "TOKEN=" + token.
+		opens := value.end < len(text) && text[value.end] == text[i] && strings.IndexAny(written, " +,)") != 0
+		return value, opens && credible(name, written)
+	}
+	end := skip(text[:min(len(text), i+maxValue)], i, func(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '`' && c != '\\' })
+	written := strings.TrimSuffix(text[i:end], ";")
+	// These belong to code or prose: a comparison, a call, an index, the next argument.
+	code := written == "" || strings.ContainsAny(written[:1], "=<") || strings.ContainsAny(written[len(written)-1:], ",()[") ||
+		strings.HasSuffix(written, "]") && strings.Contains(written, "[")
+	return span{i, i + len(written)}, !code && credible(name, written) && (name != "KEY" || distinctive(written) && count(written, isDigit) > 0)
+}
+
+// randomValue reads the token that follows a sign, at i.
+func randomValue(text string, i int) (_ span, secret bool) {
+	i = skip(text, i, func(c byte) bool { return c == ' ' })
+	quoted := i < len(text) && (text[i] == '"' || text[i] == '\'')
+	if quoted {
+		i++
+	}
+	end := skip(text, i, func(c byte) bool { return isBase64(c) || isToken(c) || c == '.' })
+	return span{i, end}, random(text[i:end]) && (quoted || !strings.Contains(text[i:end], "."))
 }
 
 // hintsAtSecret is a quick test that every secret-like name passes.
@@ -184,14 +215,3 @@ func nameBefore(text string, sign int) (name string, start int) {
 	return text[start:end], start
 }
 
-// maxValue keeps a long line with many signs in it from being read many times.
-const maxValue = 4096
-
-func valueAfter(text string, i int) (value span, quoted bool) {
-	text = text[:min(len(text), i+maxValue)]
-	if i = skip(text, i, func(c byte) bool { return c == ' ' }); i < len(text) && (text[i] == '"' || text[i] == '\'') {
-		return span{i + 1, skip(text, i+1, func(c byte) bool { return c != text[i] && c != '\n' && c != '\r' })}, true
-	}
-	end := skip(text, i, func(c byte) bool { return c > ' ' && !strings.ContainsRune("\"'`\\", rune(c)) })
-	return span{i, i + len(strings.TrimSuffix(text[i:end], ";"))}, false
-}

@@ -53,6 +53,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 MAX_TOKENS=4096 TOKEN_LIMIT=100000000 PWD=/home/me SSH_AUTH_SOCK=/tmp/a USE_AUTH=true KEY=value KEY=VAL
 API_KEY=$API_KEY API_KEY="${KEY:-}" API_KEY=<yours> API_KEY=your-key-here API_KEY= TOKEN=$(cat f) API_KEY=sk-...
 GOOGLE_APPLICATION_CREDENTIALS=/etc/app/key.json PRIMARY_KEY=id
+env := "API_KEY=" + key + " " + other; use KEY=VALUE: or AUTH=<mechanism>.
 API_KEY=os.environ["API_KEY"]
 f(TOKEN=settings.TOKEN, password=password, SECRET=x)
 if TOKEN==other { password := r.FormValue("password"); token = lexer.next2Tokens() }
