@@ -63,7 +63,9 @@ func ctags(t testing.TB, call *sdk.Call, files []tree.File) (tags []tag) {
 		if err := json.Unmarshal(line, &found); err != nil {
 			t.Fatal(err)
 		}
-		tags = append(tags, found)
+		if found.Name != "<lambda>" {
+			tags = append(tags, found)
+		}
 	}
 	return tags
 }
@@ -93,7 +95,7 @@ func TestCorpus(t *testing.T) {
 			t.Logf("only in ctags: %s:%d %s %s", theirs.Path, theirs.Line, theirs.Kind, theirs.Name)
 			continue
 		}
-		if agreed[lang]++; holds(major(found[theirs.Path]), theirs) {
+		if agreed[lang]++; holds(symbol.Major(found[theirs.Path]), theirs) {
 			inFolder[lang]++
 		}
 	}
@@ -108,9 +110,17 @@ func TestCorpus(t *testing.T) {
 
 func holds(symbols []symbol.Symbol, theirs tag) bool {
 	return slices.ContainsFunc(symbols, func(s symbol.Symbol) bool {
-		unqualified := s.Name[strings.LastIndexAny(s.Name, ":.")+1:]
-		return unqualified == theirs.Name && (s.Line == theirs.Line || s.Line == theirs.Line+1) || holds(s.Members, theirs)
+		return bare(s.Name) == bare(theirs.Name) && (s.Line == theirs.Line || s.Line == theirs.Line+1) || holds(s.Members, theirs)
 	})
+}
+
+// bare drops what the two spell differently: qualifiers, type arguments and an operator's sign.
+func bare(name string) string {
+	if strings.Contains(name, "operator") {
+		return "operator"
+	}
+	name, _, _ = strings.Cut(name[strings.LastIndexAny(name, ":.")+1:], "<")
+	return name
 }
 
 // BenchmarkCorpus times a call with the largest budget, a search of every file

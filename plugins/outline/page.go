@@ -18,6 +18,8 @@ const (
 	// files that are not shown get 1/listShare.
 	fairShare = 12
 	listShare = 6
+	// maxLists is the most that those lists get when every symbol is shown.
+	maxLists = 1000
 )
 
 // page is an outline being fitted into room bytes.
@@ -56,7 +58,7 @@ func (p *page) gather(ctx context.Context, files []tree.File, names *filter) {
 				p.entries = append(p.entries, outcome.Value)
 				used += len(outcome.Value.line(p.room / fairShare))
 			case names == nil:
-				p.passed.Add("No symbols", outcome.Path)
+				p.passed.Add("No functions or types", outcome.Path)
 			}
 		}
 	}
@@ -80,7 +82,7 @@ func (p *page) read(ctx context.Context, doc source.Document, names *filter) (en
 	if names != nil {
 		symbols = names.keep(symbols)
 	} else if !p.detailed {
-		symbols = major(symbols)
+		symbols = symbol.Major(symbols)
 	}
 	e := entry{path: doc.Path, symbols: symbols}
 	if p.detailed {
@@ -91,7 +93,7 @@ func (p *page) read(ctx context.Context, doc source.Document, names *filter) (en
 
 // lines returns the fullest form that fits.
 func (p *page) lines() []string {
-	lists := p.passed.Lines(p.room / listShare)
+	lists := p.passed.Lines(min(p.room/listShare, maxLists))
 	room := p.room - size(lists)
 	if p.detailed {
 		var details []string

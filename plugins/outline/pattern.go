@@ -51,21 +51,11 @@ func (f *filter) rulesOut(text string) bool {
 func (f *filter) keep(symbols []symbol.Symbol) (kept []symbol.Symbol) {
 	for _, s := range symbols {
 		if f.name.MatchString(s.Name) {
-			s.Members = major(s.Members)
+			s.Members = symbol.Major(s.Members)
 		} else if s.Members = f.keep(s.Members); len(s.Members) == 0 {
 			continue
 		}
 		kept = append(kept, s)
-	}
-	return kept
-}
-
-func major(symbols []symbol.Symbol) (kept []symbol.Symbol) {
-	for _, s := range symbols {
-		if !s.Minor {
-			s.Members = major(s.Members)
-			kept = append(kept, s)
-		}
 	}
 	return kept
 }

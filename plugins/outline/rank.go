@@ -26,6 +26,7 @@ const (
 type candidate struct {
 	tree.File
 	modified time.Time
+	size     int64
 	// imports are the words in the file's import lines.
 	imports []string
 	uses    float64
@@ -42,7 +43,7 @@ func rank(ctx context.Context, files []tree.File) []tree.File {
 	source.InParallel(len(files), func(i int) { used[i] = inspect(ctx, files[i]) })
 	countUses(used)
 	slices.SortStableFunc(used, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(b.uses, a.uses), cmp.Compare(a.depth(), b.depth()))
+		return cmp.Or(cmp.Compare(b.uses, a.uses), cmp.Compare(a.depth(), b.depth()), cmp.Compare(b.size, a.size))
 	})
 	recent := slices.Clone(used)
 	slices.SortStableFunc(recent, func(a, b *candidate) int { return b.modified.Compare(a.modified) })
@@ -72,7 +73,7 @@ func inspect(ctx context.Context, file tree.File) *candidate {
 		return c
 	}
 	if info, err := os.Stat(file.Abs); err == nil {
-		c.modified = info.ModTime()
+		c.modified, c.size = info.ModTime(), info.Size()
 	}
 	if isCode {
 		head, _ := source.Head(file, headSize) // an unreadable file is listed when its turn comes
@@ -108,14 +109,15 @@ func importedWords(head string) (words []string) {
 	return words
 }
 
-// countUses shares the imports of a name among the files that go by it.
+// countUses shares the imports of a name among the folders that have something of that name.
 func countUses(candidates []*candidate) {
-	imports, sharers := map[string]float64{}, map[string]float64{}
+	imports, sharers, seen := map[string]float64{}, map[string]float64{}, map[[2]string]bool{}
 	for _, c := range candidates {
 		for _, word := range c.imports {
 			imports[word]++
 		}
-		if !c.aside {
+		if place := [2]string{path.Dir(c.Path), c.importName()}; !c.aside && !seen[place] {
+			seen[place] = true
 			sharers[c.importName()]++
 		}
 	}

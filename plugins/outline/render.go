@@ -3,7 +3,6 @@ package outline
 import (
 	"fmt"
 	"path"
-	"strconv"
 	"strings"
 
 	"example.com/bulkhead/plugins/internal/source"
@@ -20,12 +19,12 @@ func (e entry) line(width int) string {
 	if line := name + " " + compact(e.symbols); len(line) <= width {
 		return line
 	}
-	total, shown := count(e.symbols), major(e.symbols)
+	total, shown := symbol.Count(e.symbols), symbol.Major(e.symbols)
 	width -= len(name) + len(" ") + len(more(total))
 	if len(compact(shown)) > width || len(shown) == 0 {
 		shown = within(e.symbols, width)
 	}
-	return name + " " + compact(shown) + more(total-count(shown))
+	return name + " " + compact(shown) + more(total-symbol.Count(shown))
 }
 
 func more(n int) string { return fmt.Sprintf(" +%d more", n) }
@@ -48,38 +47,27 @@ func within(symbols []symbol.Symbol, width int) []symbol.Symbol {
 	return shown
 }
 
-func count(symbols []symbol.Symbol) int {
-	n := len(symbols)
-	for _, s := range symbols {
-		n += count(s.Members)
-	}
-	return n
-}
-
 // compact writes symbols as in `Cart:3{add():5,9 total():14} "A heading":20`.
 func compact(symbols []symbol.Symbol) string {
 	var b strings.Builder
 	for i, s := range symbols {
-		if i > 0 && isOverload(symbols[i-1], s) {
-			b.WriteString("," + strconv.Itoa(s.Line))
-			continue
-		}
-		if i > 0 {
-			b.WriteByte(' ')
-		}
-		b.WriteString(label(s))
-		if s.Line > 0 {
-			b.WriteString(":" + strconv.Itoa(s.Line))
+		switch {
+		case i > 0 && isOverload(symbols[i-1], s):
+			fmt.Fprintf(&b, ",%d", s.Line)
+		case s.Line == 0:
+			b.WriteString(" " + label(s))
+		default:
+			fmt.Fprintf(&b, " %s:%d", label(s), s.Line)
 		}
 		if len(s.Members) > 0 {
 			b.WriteString("{" + compact(s.Members) + "}")
 		}
 	}
-	return b.String()
+	return strings.TrimPrefix(b.String(), " ")
 }
 
 func isOverload(a, b symbol.Symbol) bool {
-	return a.Name == b.Name && a.Kind == b.Kind && len(a.Members)+len(b.Members) == 0
+	return a.Name == b.Name && a.Kind == b.Kind && len(a.Members) == 0 && a.Line > 0 && b.Line > 0
 }
 
 func label(s symbol.Symbol) string {

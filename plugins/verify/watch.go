@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/bulkhead/plugins/internal/language"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/verify/internal/check"
 	"example.com/bulkhead/sdk"
@@ -18,6 +19,7 @@ const maxBefore = 2 << 20
 
 // version is a file with what is wrong with it.
 type version struct {
+	language language.Language
 	lines    []string
 	findings []check.Finding
 }
@@ -37,7 +39,7 @@ func afterWrite(ctx context.Context, call *sdk.Call, written sdk.Written) (strin
 		if err == nil {
 			v.findings, _ = source.Guard(ctx, doc, checker(call))
 		}
-		v.lines = doc.Lines()
+		v.language, v.lines = doc.Language, doc.Lines()
 		return v
 	}
 	after := examine(source.Load(file))
@@ -56,28 +58,28 @@ func introduced(before, after version) []check.Finding {
 	for _, f := range before.findings {
 		known[before.identify(f)]++
 	}
-	// A parser stops at its first error, so mending one can bring an old one to light.
-	wasCutShort := slices.ContainsFunc(before.findings, func(f check.Finding) bool { return !f.Reference })
 	first, last := changedLines(before.lines, after.lines)
 	return slices.DeleteFunc(after.findings, func(f check.Finding) bool {
 		key := after.identify(f)
-		known[key]--
-		switch {
-		case known[key] >= 0, wasCutShort && !f.Reference && (f.Line < first || f.Line > last):
-			return true
-		case f.Doubt == check.Template:
+		if known[key]--; known[key] >= 0 || f.Doubt == check.Template {
 			return true
 		}
-		// Only a version that was accepted makes it likely that the fault is the write's, not the parser's.
-		return f.Doubt == check.Macros && (before.lines == nil || wasCutShort)
+		// Macros trip the parser so often that it counts only if it accepted the old version.
+		if f.Doubt == check.Macros {
+			return before.lines == nil || len(before.findings) > 0
+		}
+		return before.mayHide(f) && (f.Line < first || f.Line > last)
 	})
+}
+
+// mayHide reports whether f could have been there unseen: but for HTML, a check
+// stops at its first finding, so that mending one can bring another to light.
+func (v version) mayHide(f check.Finding) bool {
+	return v.language != language.HTML && len(v.findings) > 0 && (v.findings[0].Proven() || !f.Proven())
 }
 
 // identify names a finding in a way that survives the moving of lines.
 func (v version) identify(f check.Finding) string {
-	if f.Reference {
-		return f.Message
-	}
 	message := strings.Join(strings.FieldsFunc(f.Message, unicode.IsDigit), "")
 	return message + "\n" + strings.TrimSpace(v.lines[min(f.Line, len(v.lines))-1])
 }

@@ -84,7 +84,9 @@ func PlainJSON(text string) (string, Extras) {
 	}
 	last := 0 // the offset of the last character that counts
 	for i := 0; i < len(text); i++ {
-		if n := commentLength(text[i:]); n > 0 {
+		if n := commentLength(text[i:]); n < 0 {
+			break
+		} else if n > 0 {
 			erase(i, i+n, &extras.Comment)
 			i += n - 1
 			continue
@@ -106,18 +108,20 @@ func PlainJSON(text string) (string, Extras) {
 	return string(plain), extras
 }
 
-// commentLength is 0 unless text begins with a whole comment.
+// commentLength is 0 if text begins with no comment, and -1 if with one that never ends.
 func commentLength(text string) int {
 	if strings.HasPrefix(text, "//") {
 		comment, _, _ := strings.Cut(text, "\n")
 		return len(comment)
 	}
-	if rest, ok := strings.CutPrefix(text, "/*"); ok {
-		if end := strings.Index(rest, "*/"); end >= 0 {
-			return end + len("/**/")
-		}
+	rest, ok := strings.CutPrefix(text, "/*")
+	if !ok {
+		return 0
 	}
-	return 0
+	if end := strings.Index(rest, "*/"); end >= 0 {
+		return end + len("/**/")
+	}
+	return -1
 }
 
 func blank(text []byte) {

@@ -8,6 +8,7 @@ import "C"
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"unsafe"
@@ -30,8 +31,14 @@ const Available = true
 // tree-sitter call them directly.
 var useNativeAllocator = sync.OnceFunc(func() { C.ts_set_allocator(nil, nil, nil, nil) })
 
-// chunk is how much text the parser gets at a time: the binding keeps a copy of each piece.
-const chunk = 64 << 10
+const (
+	// chunk is how much text the parser gets at a time. The binding keeps a copy of
+	// each piece, so maxRead bounds the memory that going back and forth can take.
+	chunk   = 16 << 10
+	maxRead = 64 << 20
+)
+
+var errTangled = errors.New("too tangled to parse")
 
 func tables(lang language.Language) unsafe.Pointer {
 	switch lang {
@@ -93,8 +100,13 @@ func parse(ctx context.Context, lang language.Language, text string, use func(ro
 	if err := parser.SetLanguage(sitter.NewLanguage(tables(lang))); err != nil {
 		return fmt.Errorf("the %s grammar does not load: %w", lang, err)
 	}
+	total := 0
 	read := func(at int, _ sitter.Point) []byte {
-		return []byte(text[min(at, len(text)):min(at+chunk, len(text))])
+		piece := text[min(at, len(text)):min(at+chunk, len(text))]
+		if total += len(piece); total > maxRead {
+			return nil
+		}
+		return []byte(piece)
 	}
 	// The binding never frees the options, so they must not hold on to the text.
 	done := ctx.Done()
@@ -110,6 +122,9 @@ func parse(ctx context.Context, lang language.Language, text string, use func(ro
 		return fmt.Errorf("parsing stopped: %w", ctx.Err())
 	}
 	defer tree.Close()
+	if total > maxRead {
+		return errTangled
+	}
 	use(tree.RootNode())
 	return nil
 }

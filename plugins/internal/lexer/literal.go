@@ -163,16 +163,13 @@ func (s *scanner) skipHole() bool {
 
 // skipFormat moves past a format such as "#x}" or ">{width}}", which is not code.
 func (s *scanner) skipFormat() bool {
-	for depth := 1; s.at < len(s.text); s.at++ {
-		switch s.text[s.at] {
-		case '{':
-			depth++
-		case '}':
-			depth--
-		}
-		if depth == 0 {
-			s.at++
+	for s.at < len(s.text) {
+		c := s.text[s.at]
+		if s.at++; c == '}' {
 			return true
+		}
+		if c == '{' && !s.skipHole() {
+			break
 		}
 	}
 	return false

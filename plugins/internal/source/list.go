@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,7 +16,7 @@ import (
 type Groups map[string][]string
 
 // Add puts a path under a heading.
-func (g Groups) Add(heading, path string) { g[heading] = append(g[heading], path) }
+func (g Groups) Add(heading, file string) { g[heading] = append(g[heading], file) }
 
 // Lines gives each heading one line, within about room bytes in all. Every file
 // is named or counted.
@@ -31,7 +33,7 @@ func (g Groups) Lines(room int) []string {
 	return lines
 }
 
-// maxFolders is the deepest level at which files are still named rather than counted.
+// maxFolders bounds the levels that are tried.
 const maxFolders = 32
 
 // list names paths if they fit, and otherwise counts them by ever higher folders.
@@ -41,19 +43,23 @@ func list(paths []string, room int) string {
 	for _, p := range paths {
 		deepest = max(deepest, strings.Count(p, "/"))
 	}
-	var items []item
-	for depth := min(deepest, maxFolders) + 1; depth > 0; depth-- {
-		if items = fold(paths, depth); len(join(items)) <= room {
-			return join(items)
+	items := fold(paths, deepest+1)
+	for depth := min(deepest, maxFolders); depth > 0 && len(join(items)) > room; depth-- {
+		folded := fold(paths, depth)
+		if len(folded) == 1 {
+			break // some names say more than a lone count
 		}
+		items = folded
+	}
+	if all := join(items); len(all) <= room {
+		return all
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return b.files - a.files })
-	shown, left := 0, len(paths)
-	for room -= len("and 1000000 more"); shown < len(items); shown++ {
-		if room -= len(items[shown].String()) + len(", "); room < 0 {
-			break
-		}
-		left -= items[shown].files
+	room -= len(fmt.Sprintf(" and %d more", len(paths)))
+	shown := sort.Search(len(items), func(i int) bool { return len(join(items[:i+1])) > room })
+	left := len(paths)
+	for _, item := range items[:shown] {
+		left -= item.files
 	}
 	if shown == 0 {
 		return Count(left, "file")
@@ -67,11 +73,13 @@ type item struct {
 	files int
 }
 
-func (i item) String() string {
-	if strings.HasSuffix(i.path, "/") {
-		return fmt.Sprintf("%s (%d)", Name(i.path), i.files)
+// split returns the item's folder and how it is written there.
+func (i item) split() (folder, name string) {
+	folder, _ = path.Split(strings.TrimSuffix(i.path, "/"))
+	if name = Name(i.path[len(folder):]); strings.HasSuffix(i.path, "/") {
+		name += fmt.Sprintf(" (%d)", i.files)
 	}
-	return Name(i.path)
+	return folder, name
 }
 
 // fold cuts sorted paths to their first depth parts.
@@ -87,20 +95,30 @@ func fold(paths []string, depth int) (items []item) {
 	return items
 }
 
+// join names each folder once, as in "a.png, docs/{b.png, c.png}".
 func join(items []item) string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = item.String()
+	names := map[string][]string{}
+	for _, item := range items {
+		folder, name := item.split()
+		names[folder] = append(names[folder], name)
 	}
-	return strings.Join(names, ", ")
+	var parts []string
+	for _, folder := range slices.Sorted(maps.Keys(names)) {
+		part := strings.Join(names[folder], ", ")
+		if folder != "" && len(names[folder]) > 1 {
+			part = "{" + part + "}"
+		}
+		parts = append(parts, Name(folder)+part)
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Name quotes a path that could pass for several, or for a line of its own.
-func Name(path string) string {
-	if strings.ContainsFunc(path, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
-		return strconv.Quote(path)
+func Name(file string) string {
+	if strings.ContainsFunc(file, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+		return strconv.Quote(file)
 	}
-	return path
+	return file
 }
 
 // Count writes a number with its noun: "1 file", "2 files".

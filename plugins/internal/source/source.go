@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/bulkhead/plugins/internal/language"
@@ -20,6 +21,7 @@ const (
 	maxSize = 4 << 20
 	// maxNesting keeps recursive parsers within their stacks.
 	maxNesting = 2000
+	maxChain   = 5 * maxNesting
 	// minifiedLine is an average length of line that nobody writes by hand.
 	minifiedLine = 500
 	// minifiedSize spares a short file that is one long line.
@@ -31,9 +33,11 @@ const (
 var (
 	// ErrNoParser says that a file is in no language known here.
 	ErrNoParser = errors.New("no parser")
+	// ErrTooDeep says that a file is nested beyond what a parser can take.
+	ErrTooDeep = errors.New("nested too deeply")
+
 	errBinary   = errors.New("binary")
 	errTooLarge = fmt.Errorf("over %d MiB", maxSize>>20)
-	errTooDeep  = fmt.Errorf("nested over %d deep", maxNesting)
 	errMinified = errors.New("minified")
 )
 
@@ -104,13 +108,14 @@ func Decode(file tree.File, content []byte) (Document, error) {
 	if lang, ok := language.ByShebang(decoded); ok && (doc.Language == language.Unknown || doc.Language == language.Shell) {
 		doc.Language = lang
 	}
+	scripts := []language.Language{language.JavaScript, language.TypeScript, language.TSX}
 	switch {
 	case doc.Language == language.Unknown:
 		return doc, ErrNoParser
 	case doc.minified():
 		return doc, errMinified
-	case tooDeep(decoded):
-		return doc, errTooDeep
+	case tooDeep(decoded) || slices.Contains(scripts, doc.Language) && longestChain(decoded) > maxChain:
+		return doc, ErrTooDeep
 	}
 	return doc, nil
 }
@@ -131,6 +136,22 @@ func tooDeep(text string) bool {
 		}
 	}
 	return depth > maxNesting
+}
+
+// longestChain counts the operators and tags that follow each other with nothing
+// to end them, which in JavaScript nest as brackets do.
+func longestChain(text string) (longest int) {
+	chain := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '<', '!', '?', '~', '(':
+			chain++
+			longest = max(longest, chain)
+		case ';', ',', '}', '/':
+			chain = 0
+		}
+	}
+	return longest
 }
 
 // Lines returns the lines of the text; line n is at index n-1.

@@ -16,23 +16,24 @@ func inCSharp(text string) []Symbol {
 	c := csharp{slices.DeleteFunc(tokens, func(t lexer.Token) bool { return t.Kind == lexer.Directive })}
 	var symbols []Symbol
 	for len(c.tokens) > 0 {
-		symbols = append(symbols, c.members(false)...)
+		symbols = append(symbols, c.members(false, 0)...)
 	}
 	return symbols
 }
 
 // members reads up to the brace that closes the current block.
-func (c *csharp) members(inType bool) (symbols []Symbol) {
+func (c *csharp) members(inType bool, depth int) (symbols []Symbol) {
 	for {
 		head, end := c.until("{", "=", ";", "}")
 		symbol, isNamespace := classify(head)
 		switch {
 		case end == "" || end == "}":
 			return symbols
+		case depth > maxDepth:
 		case end == "{" && isNamespace:
-			symbols = append(symbols, c.members(false)...)
-		case end == "{" && symbol.Kind == Type:
-			symbol.Members = c.members(true)
+			symbols = append(symbols, c.members(false, depth+1)...)
+		case end == "{" && symbol.Kind == Type && !slices.ContainsFunc(head, func(t lexer.Token) bool { return t.Text == "enum" }):
+			symbol.Members = c.members(true, depth+1)
 		case end == "{":
 			c.until("}")
 		case end == "=":

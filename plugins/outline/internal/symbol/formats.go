@@ -54,7 +54,10 @@ func inHTML(text string) (symbols []Symbol) {
 		case token.Type == html.StartTagToken && isHeading:
 			heading = &Symbol{Line: line, Kind: Label}
 		case token.Type == html.EndTagToken && isHeading && heading != nil:
-			symbols, heading = append(symbols, *heading), nil
+			if heading.Name != "" {
+				symbols = append(symbols, *heading)
+			}
+			heading = nil
 		}
 		if id := format.Attribute(token, "id"); id != "" {
 			symbols = append(symbols, Symbol{Name: "#" + tidy(id), Line: line, Kind: Value})

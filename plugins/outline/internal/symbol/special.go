@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"example.com/bulkhead/plugins/internal/grammar"
-	"example.com/bulkhead/plugins/internal/language"
 )
 
 func is(n grammar.Node, kinds ...string) bool {
@@ -64,7 +63,7 @@ func withoutArguments(n grammar.Node) grammar.Node {
 
 // insideMacro finds items in the likes of cfg_if! { … }, which to the grammar
 // are mere tokens, by parsing those on their own.
-func (w walker) insideMacro(n grammar.Node) (symbols []Symbol) {
+func (w walker) insideMacro(n grammar.Node) []Symbol {
 	children := n.Children()
 	if w.local || len(children) == 0 {
 		return nil
@@ -74,17 +73,7 @@ func (w walker) insideMacro(n grammar.Node) (symbols []Symbol) {
 	if !braced {
 		return nil
 	}
-	// If time runs out, the caller reports the whole file.
-	_ = grammar.Parse(w.ctx, language.Rust, strings.TrimSuffix(text, "}"), func(root grammar.Node) { symbols = w.inside(root) })
-	shift(symbols, body.Line()-1)
-	return symbols
-}
-
-func shift(symbols []Symbol, lines int) {
-	for i := range symbols {
-		symbols[i].Line += lines
-		shift(symbols[i].Members, lines)
-	}
+	return w.piece(strings.TrimSuffix(text, "}"), body.Line())
 }
 
 func cSpecial(w walker, n grammar.Node, kind string) ([]Symbol, bool) {
@@ -144,6 +133,8 @@ func scriptSpecial(w walker, n grammar.Node, kind string) ([]Symbol, bool) {
 		if is(n.Field("function"), "parenthesized_expression", "function_expression") {
 			return append(w.inside(n), w.inside(n.Field("arguments"))...), true
 		}
+		w.local = true
+		return w.inside(n.Field("arguments")), true
 	case "function_expression", "arrow_function":
 		return w.inside(n), true
 	}

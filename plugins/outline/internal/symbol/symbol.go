@@ -59,6 +59,26 @@ func Find(ctx context.Context, doc source.Document) ([]Symbol, error) {
 	return inTree(ctx, doc)
 }
 
+// Major returns symbols without the minor ones, at any depth.
+func Major(symbols []Symbol) (kept []Symbol) {
+	for _, s := range symbols {
+		if !s.Minor {
+			s.Members = Major(s.Members)
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// Count counts symbols and their members.
+func Count(symbols []Symbol) int {
+	n := len(symbols)
+	for _, s := range symbols {
+		n += Count(s.Members)
+	}
+	return n
+}
+
 // maxName keeps one heading or selector from filling the outline.
 const maxName = 80
 

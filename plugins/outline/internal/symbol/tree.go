@@ -25,6 +25,7 @@ const maxDepth = 100
 
 type walker struct {
 	ctx   context.Context
+	lang  language.Language
 	rules *rules
 	depth int
 	// local is set inside a function.
@@ -34,14 +35,48 @@ type walker struct {
 }
 
 func inTree(ctx context.Context, doc source.Document) (symbols []Symbol, err error) {
-	faulty := false
-	err = grammar.Parse(ctx, doc.Language, doc.Text, func(root grammar.Node) {
-		symbols, faulty = walker{ctx: ctx, rules: rulesFor(doc.Language)}.inside(root), root.HasError()
-	})
-	if faulty && len(symbols) == 0 && doc.Language != language.C {
+	w, faulty := walker{ctx: ctx, lang: doc.Language, rules: rulesFor(doc.Language)}, false
+	err = grammar.Parse(ctx, doc.Language, doc.Text, func(root grammar.Node) { symbols, faulty = w.inside(root), root.HasError() })
+	if !faulty || doc.Language == language.C {
+		return symbols, err
+	}
+	if apart := w.pieces(doc.Text); Count(Major(apart)) > Count(Major(symbols)) || len(apart) > len(symbols) {
+		symbols = apart
+	}
+	if len(symbols) == 0 {
 		return nil, errUnparsed
 	}
-	return symbols, err
+	return symbols, nil
+}
+
+// pieces parses each outermost declaration on its own, so that an error, or syntax
+// newer than the grammar, does not swallow those that follow.
+func (w walker) pieces(text string) (symbols []Symbol) {
+	openers := strings.Fields("export function class interface const type async def fn pub impl struct enum trait fun public private internal")
+	start, startLine, at, number := 0, 1, 0, 1
+	for line := range strings.Lines(text) {
+		if word, _, _ := strings.Cut(line, " "); slices.Contains(openers, word) && w.ctx.Err() == nil {
+			symbols = append(symbols, w.piece(text[start:at], startLine)...)
+			start, startLine = at, number
+		}
+		at, number = at+len(line), number+1
+	}
+	return append(symbols, w.piece(text[start:], startLine)...)
+}
+
+// piece parses a part of the file that begins on a given line.
+func (w walker) piece(text string, line int) (symbols []Symbol) {
+	// If time runs out the whole file is reported, and a piece is no more tangled than its file.
+	_ = grammar.Parse(w.ctx, w.lang, text, func(root grammar.Node) { symbols = w.inside(root) })
+	shift(symbols, line-1)
+	return symbols
+}
+
+func shift(symbols []Symbol, lines int) {
+	for i := range symbols {
+		symbols[i].Line += lines
+		shift(symbols[i].Members, lines)
+	}
 }
 
 func (w walker) inside(n grammar.Node) (symbols []Symbol) {
@@ -80,7 +115,9 @@ func (w walker) declare(name grammar.Node, kind Kind, body grammar.Node) []Symbo
 	if kind == Value && w.local {
 		return nil
 	}
-	members := walker{ctx: w.ctx, rules: w.rules, depth: w.depth, local: w.local || kind == Function}.inside(body)
+	inner := w
+	inner.local, inner.exported = w.local || kind == Function, false
+	members := inner.inside(body)
 	if name == nil || name.Text() == "" {
 		return members
 	}
@@ -135,7 +172,7 @@ func rulesFor(lang language.Language) *rules {
 		functions: list("function_declaration generator_function_declaration function_signature method_definition method_signature abstract_method_signature"),
 		types:     list("class_declaration abstract_class_declaration class interface_declaration enum_declaration type_alias_declaration module internal_module"),
 		containers: list(`class_body interface_body statement_block lexical_declaration variable_declaration ambient_declaration
-			expression_statement if_statement else_clause try_statement parenthesized_expression unary_expression object`),
+			expression_statement if_statement else_clause try_statement return_statement parenthesized_expression unary_expression object`),
 		special: scriptSpecial,
 	}
 }

@@ -22,6 +22,7 @@ const (
 	Template  Doubt = "looks like a template"
 	Macros    Doubt = "may be valid: the parser knows no macros and not all syntax"
 	Dialect   Doubt = "may be valid in a newer version or a dialect"
+	Annotated Doubt = "not plain JavaScript; valid only if the project uses Flow or the like"
 	Tolerated Doubt = "some tools allow this"
 	Fragment  Doubt = "may be valid: this is only part of a page"
 )
@@ -33,8 +34,6 @@ type Finding struct {
 	Message string
 	// Doubt is empty if the finding proves the file broken.
 	Doubt Doubt
-	// Reference is set if it concerns a missing file rather than syntax.
-	Reference bool
 }
 
 // Proven reports whether the finding leaves no doubt.
@@ -59,6 +58,10 @@ func Document(ctx context.Context, call *sdk.Call, doc source.Document) ([]Findi
 	findings, err := byLanguage(ctx, call, doc)
 	if len(findings) == 0 {
 		return nil, err
+	}
+	// This is how the parsers of Go, JSON and YAML say that they met a limit of their own.
+	if strings.Contains(findings[0].Message, "exceeded max") {
+		return nil, source.ErrTooDeep
 	}
 	return doubting(isTemplate(doc, findings[0].Line), Template, findings), nil
 }
@@ -113,7 +116,7 @@ func isTemplate(doc source.Document, line int) bool {
 	case language.YAML, language.CSS:
 		// These parsers notice a placeholder late, so it counts wherever it is.
 		return placeholder().MatchString(doc.Text)
-	case language.JavaScript, language.TypeScript, language.TSX, language.Shell, language.Kotlin:
+	case language.JavaScript, language.TypeScript, language.TSX, language.Shell, language.Kotlin, language.HTML:
 		return placeholder().MatchString(at)
 	}
 	return placeholder().MatchString(at) || variable().MatchString(at)

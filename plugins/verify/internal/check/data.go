@@ -58,7 +58,8 @@ func allowsCommas(file string) bool {
 }
 
 func inYAML(text string) []Finding {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	// The parser reads version 1.2 but refuses to be told so.
+	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "%YAML 1.2", "%YAML 1.1")))
 	for {
 		// A node is the syntax alone: no tag is resolved and no alias expanded.
 		err := decoder.Decode(new(yaml.Node))
@@ -71,7 +72,7 @@ func inYAML(text string) []Finding {
 				findings = found(failure.Mark.Line, "%s (%s from line %d)", failure.Message, failure.ContextMsg, from)
 			}
 			// Some tools join files, so that an anchor can be in another.
-			return doubting(hasAnyPrefix(failure.Message, "unknown anchor", "found incompatible YAML"), Tolerated, findings)
+			return doubting(strings.HasPrefix(failure.Message, "unknown anchor"), Tolerated, findings)
 		}
 		if err != nil {
 			return doubting(true, Dialect, found(1, "%s", err))

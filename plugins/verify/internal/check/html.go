@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html"
 
 	"example.com/bulkhead/plugins/internal/format"
+	"example.com/bulkhead/plugins/internal/language"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/sdk"
 )
@@ -24,8 +25,11 @@ const (
 	optionalTags = " body caption colgroup dd dt head html li optgroup option p rb rp rt rtc tbody td tfoot th thead tr "
 )
 
-// maxOpen is the depth at which browsers stop nesting.
-const maxOpen = 512
+const (
+	// maxOpen is the depth at which browsers stop nesting.
+	maxOpen     = 512
+	maxFindings = 100
+)
 
 // serverSide matches markup that decides which tags are written, so that pairs cannot be judged.
 var serverSide = sync.OnceValue(func() *regexp.Regexp {
@@ -50,12 +54,19 @@ func inHTML(call *sdk.Call, doc source.Document) ([]Finding, error) {
 	}
 	var p page
 	var missing []Finding
-	whole, based := false, false
+	whole, based, inCode := false, false, false
 	for token, line := range format.HTML(doc.Text) {
+		if len(p.findings) > maxFindings {
+			break
+		}
 		if len(p.open) > maxOpen {
-			return nil, errors.New("tags nested too deep")
+			return nil, source.ErrTooDeep
 		}
 		switch token.Type {
+		case html.TextToken:
+			if inCode {
+				p.findings = append(p.findings, inInlineScript(token.Data, line)...)
+			}
 		case html.DoctypeToken:
 			whole = true
 		case html.EndTagToken:
@@ -66,13 +77,28 @@ func inHTML(call *sdk.Call, doc source.Document) ([]Finding, error) {
 				p.open = append(p.open, openTag{token.Data, line})
 			}
 			if target := missingTarget(call, doc, token); target != "" && !based {
-				missing = append(missing, Finding{Line: line, Message: "refers to " + target + ", which does not exist", Reference: true})
+				missing = append(missing, found(line, "refers to %s, which does not exist", target)...)
 			}
 		}
+		inCode = token.Type == html.StartTagToken && token.Data == "script" &&
+			slices.Contains([]string{"", "module", "text/javascript"}, format.Attribute(token, "type"))
 	}
 	p.abandon(0)
-	// A fragment may be closed by another, and its links count from the page that includes it.
-	return doubting(!whole, Fragment, append(p.findings, missing...)), nil
+	if !whole {
+		// A fragment may be closed by another, and its links count from the page that includes it.
+		return doubting(true, Fragment, p.findings), nil
+	}
+	return append(p.findings, missing...), nil
+}
+
+func inInlineScript(code string, line int) []Finding {
+	script := source.Document{Language: language.JavaScript, Text: code}
+	if inScript(script) == nil {
+		return nil
+	}
+	// Blank lines in front make the parser count as the page does.
+	script.Text = strings.Repeat("\n", line-1) + code
+	return inScript(script)
 }
 
 func (p *page) close(name string, line int) {
@@ -108,9 +134,16 @@ func missingTarget(call *sdk.Call, doc source.Document, tag html.Token) string {
 		strings.ContainsAny(target.Path, `{}$%<>[]@~\`) || isBuilt(target.Path) {
 		return ""
 	}
-	file := path.Join(path.Dir(doc.Path), target.Path)
+	folder := path.Dir(doc.Path)
+	file := path.Join(folder, target.Path)
 	stem := strings.TrimSuffix(file, path.Ext(file))
-	candidates := []string{file, path.Join(path.Dir(doc.Path), "public", target.Path)}
+	candidates := []string{file, path.Join(folder, "public", target.Path)}
+	// Frameworks serve the pages in these folders as if they stood one level up.
+	if among(" src templates views ", path.Base(folder)) {
+		for _, root := range []string{"..", "../public", "../static"} {
+			candidates = append(candidates, path.Join(folder, root, target.Path))
+		}
+	}
 	for _, extension := range sourcesOf(path.Ext(file)) {
 		candidates = append(candidates, stem+extension)
 	}

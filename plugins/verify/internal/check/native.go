@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"go/parser"
 	"go/scanner"
@@ -43,10 +44,9 @@ var dialect = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func inScript(doc source.Document) []Finding {
-	name := strings.ToLower(path.Base(doc.Path))
-	loader := map[language.Language]api.Loader{language.JavaScript: api.LoaderJSX, language.TypeScript: api.LoaderTS, language.TSX: api.LoaderTSX}
-	problems := api.Transform(doc.Text, api.TransformOptions{Loader: loader[doc.Language], JSX: api.JSXPreserve, LogLevel: api.LogLevelSilent}).Errors
-	if strings.Contains(name, ".d.") {
+	loaders := map[language.Language]api.Loader{language.JavaScript: api.LoaderJSX, language.TypeScript: api.LoaderTS, language.TSX: api.LoaderTSX}
+	problems := scriptErrors(doc.Text, loaders[doc.Language])
+	if strings.Contains(strings.ToLower(path.Base(doc.Path)), ".d.") {
 		// esbuild does not know that all in a declaration file is ambient.
 		problems = slices.DeleteFunc(problems, func(m api.Message) bool { return !isGrammatical(m) })
 	}
@@ -54,8 +54,27 @@ func inScript(doc source.Document) []Finding {
 		return nil
 	}
 	first := problems[0]
+	findings := fromEsbuild(first)
+	if doc.Language == language.JavaScript && (dialect().MatchString(doc.Text) || isAnnotation(doc.Text, first.Location)) {
+		return doubting(true, Annotated, findings)
+	}
 	certain := isGrammatical(first) || strings.HasSuffix(first.Text, "has already been declared") || hasAnyPrefix(first.Text, "Multiple exports", "The character")
-	return doubting(!certain || doc.Language == language.JavaScript && dialect().MatchString(doc.Text), Dialect, fromEsbuild(first))
+	return doubting(!certain, Dialect, findings)
+}
+
+func scriptErrors(text string, loader api.Loader) []api.Message {
+	return api.Transform(text, api.TransformOptions{Loader: loader, JSX: api.JSXPreserve, MinifyWhitespace: true, LogLevel: api.LogLevelSilent}).Errors
+}
+
+// isAnnotation reports whether TypeScript gets past the place where JavaScript
+// failed, as it does with the types of Flow.
+func isAnnotation(text string, failed *api.Location) bool {
+	problems := scriptErrors(text, api.LoaderTSX)
+	if len(problems) == 0 {
+		return true
+	}
+	at := problems[0].Location
+	return at != nil && failed != nil && cmp.Or(at.Line-failed.Line, at.Column-failed.Column) > 0
 }
 
 func isGrammatical(m api.Message) bool {
@@ -76,7 +95,7 @@ func fromEsbuild(m api.Message) []Finding {
 // inCSS calls broken only what upsets the structure: browsers skip a declaration
 // that they cannot read, and style sheets rely on it.
 func inCSS(text string) []Finding {
-	result := api.Transform(text, api.TransformOptions{Loader: api.LoaderCSS, LogLevel: api.LogLevelSilent})
+	result := api.Transform(text, api.TransformOptions{Loader: api.LoaderCSS, MinifyWhitespace: true, LogLevel: api.LogLevelSilent})
 	var suspect []Finding
 	for _, m := range slices.Concat(result.Errors, result.Warnings) {
 		if hasAnyPrefix(m.Text, "Unterminated", `Unexpected "}"`, `Expected "*/"`, `Expected "{" but found end`) || strings.Contains(m.Text, " to go with ") || m.Text == `Expected ";"` {

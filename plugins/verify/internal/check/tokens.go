@@ -38,9 +38,9 @@ func byTokensAndGrammar(ctx context.Context, doc source.Document) ([]Finding, er
 		findings = found(fault.Line, "%q seems to be missing", fault.Missing)
 	}
 	switch {
-	case doc.Language == language.C || doc.Language == language.Kotlin:
+	case doc.Language == language.C:
 		return doubting(true, Macros, findings), nil
-	case fault.Missing == ";" && doc.Language != language.Python && endsWithoutSemicolon(tokens, fault.Line):
+	case fault.Missing == ";" && (doc.Language == language.Java || doc.Language == language.Rust) && endsWithoutSemicolon(tokens, fault.Line):
 		return found(fault.Line, `";" is missing`), nil
 	}
 	return doubting(true, Dialect, findings), nil
