@@ -19,7 +19,7 @@ import (
 )
 
 // patience bounds every wait. It is never reached by a passing test.
-const patience = 3 * time.Minute
+const patience = 90 * time.Second
 
 type (
 	// files maps paths to contents.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ import (
 	"example.com/bulkhead/host/undo"
 	"example.com/bulkhead/host/workspace"
 )
+
+// defaultSilence is long enough for a search of a huge tree on a cold disk.
+const defaultSilence = 2 * time.Minute
 
 // Options say what to open and who is listening.
 type Options struct {
@@ -113,7 +117,7 @@ func (s *Session) newGate(authority *gate.Authority, root *workspace.Root, store
 		Launcher: s.Launcher,
 		Readable: []string{root.Dir()},
 		Hide:     g.HiddenPaths(),
-		Silence:  time.Duration(s.Config.ToolTimeout) * time.Second,
+		Silence:  cmp.Or(time.Duration(s.Config.ToolTimeout)*time.Second, defaultSilence),
 	}
 	for _, dir := range s.Config.AllowRead {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
