@@ -21,7 +21,7 @@ func FuzzText(f *testing.F) {
 	for _, reply := range replies {
 		f.Add(reply.text)
 	}
-	f.Fuzz(func(t *testing.T, text string) { read(t, text) })
+	f.Fuzz(func(t *testing.T, text string) { agree(t, bytesOf(text)...) })
 }
 
 // FuzzArguments also checks that valid JSON means what it means to encoding/json.

@@ -136,6 +136,7 @@ var parsedCalls = []struct{ name, arguments, want string }{
 	{"Write", "{'path':'a','content':'“q” // True,\n\t}'}", `Write{"path":"a","content":"“q” // True,\n\t}"}`},
 	{"Bash", `{"command":"grep \"\d\.\" a"}`, `Bash{"command":"grep \"\\d\\.\" a"}`},
 	{"Read", `{"path":"C:\new\dir"}`, `Read refused: not run: the arguments cannot be read: a string has a stray backslash…`},
+	{"Read", `{'path':'C:\apps\dir'}`, `Read refused…`},
 	{"Write", `{"path":"a","content":"say("hi")"}`, `Write refused: not run: the arguments cannot be read…`},
 	{"Write", `{"path":"a","content":"x = "}";"}`, `Write refused…`},
 	{"Write", `{"path":"a","content":["one","two"]}`, `Write refused: not run: content must be string…`},

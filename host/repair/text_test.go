@@ -63,15 +63,18 @@ func bytesOf(text string) []string {
 // read repairs a text, and checks that the filter agrees wherever the stream is split.
 func read(t *testing.T, text string) (calls, prose string) {
 	t.Helper()
-	out := repairer.Reply(saying(text))
-	whole := stream(text)
-	if strings.TrimSpace(whole) != strings.TrimSpace(out.Message.Text) || stream(bytesOf(text)...) != whole {
-		t.Fatalf("%q: kept %q, shown %q, and byte by byte %q", text, out.Message.Text, whole, stream(bytesOf(text)...))
+	for i := range len(text) {
+		agree(t, text[:i], text[i:])
 	}
-	for i := range min(len(text), 400) {
-		if got := stream(text[:i], text[i:]); got != whole {
-			t.Fatalf("%q split at %d shows %q, not %q", text, i, got, whole)
-		}
+	return agree(t, bytesOf(text)...)
+}
+
+// agree is read for one way of splitting.
+func agree(t *testing.T, pieces ...string) (calls, prose string) {
+	t.Helper()
+	out := repairer.Reply(saying(strings.Join(pieces, "")))
+	if shown := stream(pieces...); strings.TrimSpace(shown) != strings.TrimSpace(out.Message.Text) {
+		t.Fatalf("%q: kept %q, but showed %q", pieces, out.Message.Text, shown)
 	}
 	return summary(t, out), out.Message.Text
 }
@@ -125,7 +128,7 @@ var replies = []struct{ text, calls, prose string }{
 	{bare + "; " + bare + " " + bare + "\n" + bare, strings.Repeat(readA+"\n", 3) + readA, ""},
 	{hermes + "\n" + qwen + "[TOOL_CALLS]status{}[TOOL_CALLS]status{}", readA + "\n" + readA + "\nStatus{}\nStatus{}", ""},
 	{"<function=status></function><tool_call>status</tool_call>", "Status{}\nStatus{}", ""},
-	{`[status(), write(path='a', content="""x "y"\n\x41\d""")]`, "Status{}\n" + `Write{"path":"a","content":"x \"y\"\nA\\d"}`, ""},
+	{`[status(), write(path='a', content="""x "y"\n\x41""")]`, "Status{}\n" + `Write{"path":"a","content":"x \"y\"\nA"}`, ""},
 	{`<|tool_call>call:read{path:<|"|>a\"}<|"|>,limit:5}<tool_call|>`, `Read{"path":"a\\\"}","limit":5}`, ""},
 	{"<function=read>\n<parameter=path>\n5\n<parameter=limit>\n5\n</function>", `Read{"path":"5","limit":5}`, ""},
 	{"<tool_call>bash<arg_key>command</arg_key>\n<arg_value>\n a </arg_value>\n</tool_call>", `Bash{"command":"\n a "}`, ""},

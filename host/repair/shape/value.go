@@ -47,12 +47,12 @@ func (s *Schema) convert(v syntax.Value, to *view) (syntax.Value, bool) {
 		}
 		return v, true
 	}
-	if exact, ok := scalar(v, to); ok {
+	if exact, ok := accept(v, to); ok {
 		return exact, true
 	}
 	if v.Kind == syntax.String {
 		decoded, err := syntax.Parse(v.Text)
-		if exact, ok := scalar(decoded, to); ok && err == nil {
+		if exact, ok := accept(decoded, to); ok && err == nil {
 			return exact, true
 		}
 		if len(decoded.Items) > 0 && decoded.Items[0].Kind != "" && (err != nil || decoded.Kind == syntax.Array) {
@@ -67,8 +67,8 @@ func (s *Schema) convert(v syntax.Value, to *view) (syntax.Value, bool) {
 	return syntax.Value{Kind: syntax.Array, Items: []syntax.Value{v}}, wrap
 }
 
-// scalar accepts a value of an allowed kind, and other spellings of numbers and booleans.
-func scalar(v syntax.Value, to *view) (syntax.Value, bool) {
+// accept takes a value of an allowed kind, and other spellings of numbers and booleans.
+func accept(v syntax.Value, to *view) (syntax.Value, bool) {
 	if to.allows(v.Kind) {
 		return v, true
 	}

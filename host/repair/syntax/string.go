@@ -58,7 +58,7 @@ func unescape(body string, python bool) (string, error) {
 		out.WriteRune(r)
 		body = after[size:]
 	}
-	if known && unknown && !python {
+	if known && unknown {
 		return "", errBackslash
 	}
 	return out.String(), nil
