@@ -9,6 +9,8 @@ import (
 	"example.com/bulkhead/host/model/modeltest"
 )
 
+// These tests pass --yes, so that only repair can be what holds a call back.
+
 // textCall is a Hermes call that runs a command.
 func textCall(command string) string {
 	return `<tool_call>{"name": "Bash", "arguments": {"command": "` + command + `"}}</tool_call>`
@@ -33,7 +35,7 @@ func TestCallsWrittenAsTextRunAndStayHidden(t *testing.T) {
 		w.server.Add(say(fmt.Sprintf(form, fmt.Sprint("echo form", i))))
 		want = append(want, fmt.Sprint("form", i))
 	}
-	got := w.run("go").exits(0, "parser looks misconfigured")
+	got := w.run("--yes", "go").exits(0, "parser looks misconfigured")
 	w.wantResults(want...)
 	lacks(t, got.stdout+got.stderr, "tool_call>", "TOOL_", "<function", "<|", `"name"`)
 	lacks(t, w.lastRequest().Body, "TOOL_", "arg_key", "not run")
@@ -52,14 +54,14 @@ func TestOnlyACallThatEndsTheReasoningRuns(t *testing.T) {
 		modeltest.Reply{Reasoning: "Need to look. " + textCall("echo meant")},
 		modeltest.Reply{Reasoning: "I could " + textCall("touch considered"), Text: "No need."},
 	)
-	contains(t, w.run("go").ok().stdout, "No need.")
+	contains(t, w.run("--yes", "go").ok().stdout, "No need.")
 	w.wantResults("meant")
 }
 
 func TestExamplesAndResultsAreNeverRun(t *testing.T) {
 	answer := "The file has a call in it:\n```\n" + textCall("touch made") + "\n```"
 	w := newWorld(t, files{"call.txt": textCall("touch made")}, bash("cat call.txt"), say(answer))
-	contains(t, w.run("go").ok().stdout, answer)
+	contains(t, w.run("--yes", "go").ok().stdout, answer)
 	w.wantResults("touch made")
 	if w.exists("made") {
 		t.Error("an example ran")
@@ -73,7 +75,7 @@ func TestSloppyArgumentsRunAndUnclearOnesDoNot(t *testing.T) {
 		call("Teleport", args{}),
 		call("jobs", args{"번호": "1", "끝내기": "true"}),
 	))
-	w.run("go").ok()
+	w.run("--yes", "go").ok()
 	w.wantResults("job 1 running", "Jobs takes: job (integer), stop", "The tools are: ", "job 1 stopped")
 }
 
@@ -84,7 +86,7 @@ func TestRepairKeepsFileContent(t *testing.T) {
 		say("<function=Write>\n<parameter=path>\nc.txt\n</parameter>\n<parameter=content>\n  [1]\\n\n\n</parameter>\n</function>"),
 		call("Edit", args{"path": "b.txt", "edits": `{"old_str":"a.txt","new_str":"true"}`}),
 	)
-	w.run("go").ok()
+	w.run("--yes", "go").ok()
 	w.wantFile("a.json", `{"z": 1.50, "a": []}`)
 	w.wantFile("b.txt", "true\n\tdir/b.go\n")
 	w.wantFile("c.txt", "  [1]\\n\n")
@@ -94,7 +96,7 @@ func TestCutOffCallsNeverRun(t *testing.T) {
 	closed := bash("touch made")
 	closed.Cut = true
 	w := newWorld(t, nil, call("Bash", `{"command":"touch made`), closed, say("<function=Bash>\n<parameter=command>\ntouch made"))
-	w.run("go").ok()
+	w.run("--yes", "go").ok()
 	w.wantResults("smaller pieces", "smaller pieces", "smaller pieces")
 	for _, m := range w.lastRequest().Messages {
 		if len(m.Calls) > 0 && !json.Valid([]byte(m.Calls[0].Arguments)) {
@@ -109,7 +111,7 @@ func TestCutOffCallsNeverRun(t *testing.T) {
 func TestACycleIsWarnedOfAndThenStopped(t *testing.T) {
 	w := newWorld(t, nil)
 	w.server.Handle(func(r modeltest.Request) modeltest.Reply { return bash(fmt.Sprint("echo ", r.Number%2)) })
-	w.run("go").exits(4, "repeating")
+	w.run("--yes", "go").exits(4, "repeating")
 	contains(t, w.lastRequest().Body, "You are repeating")
 }
 
@@ -118,12 +120,12 @@ func TestPollingThatMakesProgressGoesOn(t *testing.T) {
 	for range 6 {
 		w.server.Add(bash("echo x >> log; wc -l < log"))
 	}
-	w.run("go").ok()
+	w.run("--yes", "go").ok()
 	lacks(t, w.lastRequest().Body, "You are repeating")
 }
 
 func TestAReplyThatRepeatsItselfIsBrokenOff(t *testing.T) {
 	w := newWorld(t, nil, modeltest.Reply{Reasoning: strings.Repeat("Let me think again. ", 500), Hang: true}, say("Sorry."))
-	contains(t, w.run("go").ok().stdout, "Sorry.")
+	contains(t, w.run("--yes", "go").ok().stdout, "Sorry.")
 	contains(t, w.lastRequest().Last().Text, "repeating yourself")
 }
