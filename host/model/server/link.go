@@ -169,6 +169,8 @@ func (l *link) send(ctx context.Context, address url.URL, body []byte) (*http.Re
 func (l *link) addHeaders(header http.Header) {
 	header.Set("Content-Type", "application/json")
 	header.Set("User-Agent", "bulkhead")
+	// Never sent, but lets net/http resend on a kept connection that the server has closed, as llama.cpp does.
+	header["Idempotency-Key"] = nil
 	key := l.currentKey()
 	switch {
 	case l.api == wire.Anthropic:

@@ -22,7 +22,7 @@ func asOverflow(err error) *model.OverflowError {
 	if failure.Status != http.StatusRequestEntityTooLarge && !mentions(failure.Body,
 		"exceed_context_size", "exceeds the available context", "context_length_exceeded", "contextwindowexceeded",
 		"maximum context length", "than the context length", "exceeds the context", "exceed context limit",
-		"prompt is too long", "maximum model length", "tokens to keep from the initial prompt", "n_keep", "context the overflows",
+		"prompt is too long", "maximum model length", "tokens to keep from the initial prompt", "n_keep", "context length of only",
 		"exceeds the maximum number of tokens") {
 		return nil
 	}

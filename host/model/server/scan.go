@@ -15,7 +15,7 @@ import (
 )
 
 // scanLimit bounds the wait for a program that accepts a connection and says nothing.
-const scanLimit = 2 * time.Second
+const scanLimit = 3 * time.Second
 
 // Found is a running model server.
 type Found struct {

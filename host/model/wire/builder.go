@@ -34,6 +34,8 @@ type builder struct {
 type call struct {
 	id, name  string
 	arguments strings.Builder
+	// whole is set once the server has said that the call is complete.
+	whole bool
 }
 
 // replay is the content of [model.Message.Replay].
@@ -117,8 +119,10 @@ func (b *builder) reply() model.Reply {
 	if message.Reasoning == "" && b.api != Anthropic && b.api != Responses {
 		message.Reasoning, message.Text = splitUnopened(message.Text)
 	}
-	for _, c := range b.calls {
-		if c.name != "" || c.arguments.Len() > 0 {
+	for i, c := range b.calls {
+		// A bare name that follows a call of that name is a server's echo.
+		echo := i > 0 && c.id == "" && c.name == b.calls[i-1].name
+		if c.arguments.Len() > 0 || c.name != "" && !echo {
 			message.Calls = append(message.Calls, model.Call{ID: c.id, Name: c.name, Arguments: undouble(c.arguments.String())})
 		}
 	}

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -130,13 +132,15 @@ func (b *builder) endItem(item gjson.Result) {
 		b.beginItem()
 	case "function_call":
 		id, arguments := item.Get("call_id").Str, argumentText(item.Get("arguments"))
-		for _, c := range b.calls {
-			if c.id == id {
-				c.arguments.Reset()
-				c.arguments.WriteString(arguments)
-				return
-			}
+		i := slices.IndexFunc(b.calls, func(c *call) bool { return c.id == id && !c.whole })
+		if i < 0 {
+			i = len(b.calls)
+			b.beginCall(-1, id, item.Get("name").Str)
 		}
-		b.addArguments(b.beginCall(-1, id, item.Get("name").Str), arguments)
+		c := b.calls[i]
+		c.whole = true
+		if rest, extends := strings.CutPrefix(arguments, c.arguments.String()); extends {
+			b.addArguments(c, rest)
+		}
 	}
 }
