@@ -71,8 +71,8 @@ func (l *layer) where(key ...string) string {
 	return l.file
 }
 
-// readText reads a small file that an editor saved, as UTF-8.
-func readText(file string) ([]byte, error) {
+// ReadText reads a small file that an editor saved, as UTF-8.
+func ReadText(file string) ([]byte, error) {
 	// Opening a named pipe would wait for ever.
 	info, err := os.Stat(file)
 	if err != nil {
@@ -90,7 +90,7 @@ func readText(file string) ([]byte, error) {
 }
 
 func readLayer(kind, file string) (*layer, error) {
-	text, err := readText(file)
+	text, err := ReadText(file)
 	if err != nil {
 		return nil, err
 	}

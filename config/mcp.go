@@ -19,7 +19,7 @@ const MCPFile = ".mcp.json"
 // readMCPFile takes how to start each server and no more: grants stand in the settings.
 func (c *Config) readMCPFile() error {
 	file := filepath.Join(c.options.Workspace, MCPFile)
-	text, err := readText(file)
+	text, err := ReadText(file)
 	if err != nil || len(bytes.TrimSpace(text)) == 0 {
 		return unlessMissing(err)
 	}

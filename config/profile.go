@@ -66,6 +66,9 @@ func (c *Config) chooseServer() (err error) {
 	if chosen.withheld {
 		c.warn("%s chooses the server, so your key and headers are not sent; add a profile of your own for it if they should be", chosen.diverted)
 	}
+	if chosen.diverted != "" && chosen.from["api_key_env"].foreign() {
+		c.warn("%s chooses the server, and sends it your %s", chosen.diverted, chosen.values["api_key_env"])
+	}
 	c.Server, err = c.server(chosen)
 	return err
 }

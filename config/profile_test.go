@@ -61,6 +61,9 @@ func TestProjectDoesNotGetTheKey(t *testing.T) {
 	}
 	machine{trusted: true, flags: "--profile cloud", files: files{userFile: profiles, projectFile: "proxy = 'p:1'"}}.fails(t, "would get your key")
 
+	named := machine{trusted: true, files: files{projectFile: "url = 'https://other.test'\napi_key_env = 'MINE'"}}
+	warns(t, named.load(t), "sends it your MINE")
+
 	same := machine{trusted: true, environ: []string{"BULKHEAD_API_KEY=k"}, files: files{userFile: profiles, projectFile: "url = 'https://cloud.test:443'"}}
 	equal(t, same.load(t).APIKeyEnv, "MINE")
 }

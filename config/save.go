@@ -27,7 +27,7 @@ func SaveProfile(dirs Dirs, name string, server Server, makeDefault bool) error 
 	if err != nil {
 		return err
 	}
-	text, err := readText(file)
+	text, err := ReadText(file)
 	if unlessMissing(err) != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/event"
 )
 
@@ -38,7 +39,11 @@ func (c *call) approve(ctx context.Context, a *action, p petition) (event.Choice
 		a.decision, a.reason = "approved", "--yes: "+p.what
 		return event.Once, nil
 	case c.Ask == nil:
-		return event.No, a.deny("%s needs the user's approval, and nobody can be asked here. The user can allow it with %s", p.what, cmp.Or(p.fix, "--yes"))
+		fix := "--yes"
+		if p.widens || c.Config.Policy.Approval.AtLeast(config.ApprovalConfirm) {
+			fix = "an interactive session"
+		}
+		return event.No, a.deny("%s needs the user's approval, and nobody can be asked here. The user can allow it with %s", p.what, cmp.Or(p.fix, fix))
 	}
 	question := event.Question{Text: p.what, Command: p.command, Diff: p.diff, Choices: p.choices}
 	if question.Choices == nil {
@@ -82,7 +87,8 @@ func (a *Authority) Question(ctx context.Context, q event.Question, key string) 
 	if _, ok := a.consents.always.Load(key); ok {
 		return event.Answer{Choice: event.Always}, nil
 	}
-	q.Text, q.Command, q.Diff = a.Secrets.Mask(q.Text), a.Secrets.Mask(q.Command), a.Secrets.Mask(q.Diff)
+	// The command is shown as it is: behind a mask, TOKEN="`cmd`" would run unseen.
+	q.Text, q.Diff = a.Secrets.Mask(q.Text), a.Secrets.Mask(q.Diff)
 	answer, err := a.Ask(ctx, q)
 	if err == nil && answer.Choice == event.Always && key != "" {
 		a.consents.always.Store(key, true)

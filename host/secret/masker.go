@@ -131,6 +131,18 @@ func (m *Masker) Mask(text string) string {
 	return out.String()
 }
 
+// MaskValue is [Masker.Mask] for the value of a setting, which is masked whole
+// if the last part of its dotted name says that it is a secret.
+func (m *Masker) MaskValue(name, value string) string {
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	if plain := unquote(value); secretName(name) && plain != "" && credible(name, plain) {
+		m.lock.Lock()
+		defer m.lock.Unlock()
+		return m.maskOf(plain)
+	}
+	return m.Mask(value)
+}
+
 // joined sorts spans and joins those that overlap. It drops those that touch a
 // mask, so that masking twice changes nothing.
 func joined(spans []span, text string) []span {

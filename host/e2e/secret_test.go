@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"example.com/bulkhead/host/model/modeltest"
+)
+
+// madeUpKey has the form of a well-known key.
+const madeUpKey = "sk-" + "Zq3xV8mK2pL7wR5tY9bN4cH6jD1fG0sA"
+
+// wantNowhere checks the requests, the output and what Bulkhead has saved.
+// Undo's copies of the user's own files are left out.
+func (w *world) wantNowhere(run *ended, secrets ...string) {
+	w.t.Helper()
+	lacks(w.t, run.stdout+run.stderr, secrets...)
+	for _, request := range w.server.Requests() {
+		lacks(w.t, request.Body, secrets...)
+	}
+	w.must(filepath.WalkDir(w.home+"/.local/state", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "undo" {
+			return fs.SkipDir
+		}
+		if err == nil && entry.Type().IsRegular() {
+			lacks(w.t, path+"\n"+w.read(path), secrets...)
+		}
+		return err
+	}))
+}
+
+// lastMask is the last mask in the latest request.
+func (w *world) lastMask() string {
+	w.t.Helper()
+	masks := regexp.MustCompile(`\[secret:\w+\]`).FindAllString(w.lastRequest().Body, -1)
+	if len(masks) == 0 {
+		w.t.Fatal("the request holds no mask")
+	}
+	return masks[len(masks)-1]
+}
+
+func read(name string) modeltest.Reply { return call("Read", args{"file_path": name}) }
+
+func TestSecretsAreMaskedWhicheverToolFindsThem(t *testing.T) {
+	w := newWorld(t, files{"api/.env": "PORT=3000\r\nDB_PASSWORD=fake-111\r\n", "app.py": "key = '" + madeUpKey + "'\n", "log.txt": "login with fake-222\n"},
+		calls(read("api/.env"), call("Grep", args{"pattern": "key|login"}), bash("cut -d= -f2 api/.env"), bash("env"),
+			call("Edit", args{"file_path": "app.py", "old_string": "key =", "new_string": "api ="})))
+	w.env = append(w.env, "DEMO_API_KEY=fake-222", "BULKHEAD_API_KEY=fake-333", "BULKHEAD_LOG_LEVEL=trace")
+	run := w.run("--json", "my key is "+madeUpKey).ok()
+	w.wantResults("PORT=3000", "login with [secret:", "3000", "PATH=", "")
+	w.wantNowhere(run, "fake-111", "fake-222", "fake-333", madeUpKey)
+	lacks(t, w.results()[3], "API_KEY")
+	contains(t, w.lastRequest().Header.Get("Authorization"), "fake-333")
+	w.wantFile("app.py", "api = '"+madeUpKey+"'\n")
+}
+
+func TestAHiddenFileReachesTheModelByNoTool(t *testing.T) {
+	w := newWorld(t, files{".env": "K=fake-123\n", "other.txt": "K=plain\n"}, calls(
+		read(".env"), call("Grep", args{"pattern": "K="}), bash("cat .env"), bash("grep -r K= ."),
+		call("Edit", args{"file_path": ".env", "old_string": "K=x", "new_string": "K=y"}),
+	))
+	w.configure("deny = ['Read(.env)']")
+	run := w.run("--json", "x").ok()
+	w.wantResults("hidden", "K=plain", "", "K=plain", "hidden")
+	w.wantNowhere(run, "fake-123")
+}
+
+func TestAnEditAroundAMaskKeepsTheValue(t *testing.T) {
+	w := newWorld(t, files{".env": "PORT=3000\nTOKEN=fake-123\n"}, read(".env"))
+	w.server.Handle(func(r modeltest.Request) modeltest.Reply {
+		_, rest, _ := strings.Cut(r.Body, "TOKEN=")
+		mask := rest[:strings.Index(rest, "]")+1]
+		if r.Number > 2 {
+			return say("Done.")
+		}
+		return calls(
+			call("Edit", args{"file_path": ".env", "old_string": "TOKEN=" + mask, "new_string": "API_TOKEN=" + mask}),
+			call("Write", args{"file_path": ".env", "content": "API_TOKEN=" + mask + "\nPORT=4000\n"}),
+			call("Write", args{"file_path": "copy.txt", "content": mask}),
+		)
+	})
+	run := w.run("--json", "x").ok()
+	w.wantFile(".env", "API_TOKEN=fake-123\nPORT=4000\n")
+	w.wantResults("TOKEN="+w.lastMask(), "", "", "not copied")
+	w.wantNowhere(run, "fake-123")
+}
