@@ -8,14 +8,23 @@ import (
 
 const unasked = "needs the user's approval"
 
+// confined skips a test of what is not asked, where every command is.
+func (e *ended) confined() *ended {
+	if strings.Contains(e.stderr, "There is no sandbox here") {
+		e.t.Skip("this system has no sandbox")
+	}
+	return e
+}
+
 func TestAnAllowedWordDoesNotApproveTheLine(t *testing.T) {
 	w := newWorld(t, files{"sub/here": ""}, calls(
 		bash("ls && touch marker"), bash("ls $(touch marker)"), bash("echo x > marker"), bash("ls; touch marker\nls '"),
 		bash("cd sub && ls 2>/dev/null"),
 	))
 	w.configure("approval = 'strict'\nallow = ['Bash(ls *)', 'Bash(echo *)']")
-	w.run("x").ok()
+	w.run("x").ok().confined()
 	w.wantResults(unasked, unasked, unasked, unasked, "here")
+	lacks(t, w.results()[4], unasked)
 	if w.exists("marker") {
 		t.Error("a command ran unasked")
 	}
@@ -39,7 +48,7 @@ func TestYesDoesNotOverrideTheGuard(t *testing.T) {
 	// Were the guard to fail, the first would not be reached, and the second has no repository.
 	w := newWorld(t, nil, calls(bash("false && git push --force"), bash("git config core.hooksPath x")))
 	w.configure("allow = ['Bash']")
-	w.run("--yes", "x").ok()
+	w.run("--yes", "x").ok().confined()
 	w.wantResults("forced push", unasked)
 }
 
@@ -52,13 +61,25 @@ func TestApprovalLevels(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			w := newWorld(t, files{"old": ""}, calls(call("Write", args{"file_path": "written", "content": "x"}), bash("touch made"), bash("rm old")))
-			w.run(append(strings.Fields(flags), "x")...).ok()
+			w.run(append(strings.Fields(flags), "x")...).ok().confined()
 			for _, name := range []string{"written", "made", "old"} {
 				if w.exists(name) != strings.Contains(want, name) {
 					t.Errorf("%s exists: %v; want only: %s", name, w.exists(name), want)
 				}
 			}
 		})
+	}
+}
+
+func TestAnAllowRuleSparesTheQuestion(t *testing.T) {
+	w := newWorld(t, files{"log": ""}, calls(
+		call("Write", args{"file_path": "docs/a", "content": "x"}), call("Write", args{"file_path": "b", "content": "x"}),
+		call("Append", args{"file_path": "log", "content": "x"}),
+	))
+	w.configure("approval = 'strict'\nallow = ['Write(docs/)', 'Append(log)']")
+	w.run("x").ok().confined()
+	if !w.exists("docs/a") || w.exists("b") || w.read("log") == "" {
+		t.Errorf("got %q", w.results())
 	}
 }
 

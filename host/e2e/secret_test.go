@@ -49,7 +49,7 @@ func TestSecretsAreMaskedWhicheverToolFindsThem(t *testing.T) {
 		calls(read("api/.env"), call("Grep", args{"pattern": "key|login"}), bash("cut -d= -f2 api/.env"), bash("env"),
 			call("Edit", args{"file_path": "app.py", "old_string": "key =", "new_string": "api ="})))
 	w.env = append(w.env, "DEMO_API_KEY=fake-222", "BULKHEAD_API_KEY=fake-333", "BULKHEAD_LOG_LEVEL=trace")
-	run := w.run("--json", "my key is "+madeUpKey).ok()
+	run := w.run("--json", "--yes", "my key is "+madeUpKey).ok()
 	w.wantResults("PORT=3000", "login with [secret:", "3000", "PATH=", "")
 	w.wantNowhere(run, "fake-111", "fake-222", "fake-333", madeUpKey)
 	lacks(t, w.results()[3], "API_KEY")
@@ -63,7 +63,7 @@ func TestAHiddenFileReachesTheModelByNoTool(t *testing.T) {
 		call("Edit", args{"file_path": ".env", "old_string": "K=x", "new_string": "K=y"}),
 	))
 	w.configure("deny = ['Read(.env)']")
-	run := w.run("--json", "x").ok()
+	run := w.run("--json", "--yes", "x").ok()
 	w.wantResults("hidden", "K=plain", "", "K=plain", "hidden")
 	w.wantNowhere(run, "fake-123")
 }

@@ -8,6 +8,8 @@ import (
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/rule"
+	"example.com/bulkhead/host/sandbox"
 )
 
 // petition is something that needs a person's yes.
@@ -34,7 +36,11 @@ type consents struct {
 
 // approve returns the person's choice, or an error for the model if it is no.
 func (c *call) approve(ctx context.Context, a *action, p petition) (event.Choice, error) {
-	switch {
+	switch byRule := c.Rules.Tool(c.shown.Tool, c.shown.Subject); {
+	// A rule that names the tool stands for an Always given beforehand.
+	case byRule.Kind == rule.Allow && !p.widens && p.key != "" && sandbox.Probe().Confines:
+		a.reason = "the rule " + byRule.Rule
+		return event.Once, nil
 	case c.Config.Yes && !p.widens:
 		a.decision, a.reason = "approved", "--yes: "+p.what
 		return event.Once, nil
