@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -131,34 +132,68 @@ func (b *Bundle) read() (l *layer, err error) {
 // readBundles puts the chosen bundle, and those that it extends, just under the
 // layer that chose it.
 func (c *Config) readBundles() error {
-	at, chosen := strongest(c.layers, "bundle")
-	by := c.layers[at]
-	name, key, base, ofProject := fmt.Sprint(chosen), "bundle", by.base, by.kind == LayerProject
+	at, _ := strongest(c.layers, "bundle")
+	chooser := c.layers[at]
+	bundles, layers, err := c.readChain(chooser)
+	c.Bundles, c.layers = bundles, slices.Insert(c.layers, at, layers...)
+	if err != nil || chooser.kind != LayerProject {
+		return err
+	}
+	// By choosing another bundle, a project does not shed the limits in the user's.
+	at, _ = strongest(c.layers[:at], "bundle")
+	_, layers, err = c.readChain(c.layers[at])
+	for _, l := range layers {
+		maps.DeleteFunc(l.values, func(key string, _ any) bool {
+			return !tightens(key) && key != "mode" && key != "read_only_tools" && (key != "allow_network" || l.values[key] == true)
+		})
+	}
+	c.layers = slices.Insert(c.layers, at, layers...)
+	return err
+}
+
+// readChain follows a layer's choice through extends. The bundles come
+// strongest first, and their layers weakest first.
+func (c *Config) readChain(by *layer) (bundles []Bundle, layers []*layer, err error) {
+	name, key, base, ofProject := fmt.Sprint(by.values["bundle"]), "bundle", by.base, by.kind == LayerProject
 	for name != "" {
 		b, err := c.locateBundle(name, base, ofProject)
+		if err == nil {
+			err = cycle(bundles, b)
+		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", by.where(key), err)
+			return nil, nil, fmt.Errorf("%s: %w", by.where(key), err)
 		}
 		if by, err = b.read(); err != nil {
-			return err
+			return nil, nil, err
 		}
 		by.base = c.options.Workspace
 		if err := c.normalise(by); err != nil {
-			return err
+			return nil, nil, err
 		}
-		c.Bundles, c.layers = append(c.Bundles, b), slices.Insert(c.layers, at, by)
+		bundles, layers = append(bundles, b), slices.Insert(layers, 0, by)
 		name, key, base = b.Extends, "extends", filepath.Dir(b.File)
 		ofProject = b.Origin == BundleProject || ofProject && b.Origin == BundlePath
 	}
-	return nil
+	return bundles, layers, nil
+}
+
+func cycle(chain []Bundle, next Bundle) error {
+	if !slices.ContainsFunc(chain, func(b Bundle) bool { return b.Name == next.Name && b.File == next.File }) {
+		return nil
+	}
+	var names []string
+	for _, b := range append(chain, next) {
+		names = append(names, b.Name)
+	}
+	return fmt.Errorf("the bundles extend each other in a cycle (%s); remove one extends", strings.Join(names, ", "))
 }
 
 func (c *Config) locateBundle(name, base string, ofProject bool) (Bundle, error) {
 	b, found := c.options.findBundle(name)
 	if strings.ContainsAny(name, `/\`) || strings.EqualFold(filepath.Ext(name), ".toml") {
 		file := c.absolute(base, name)
-		if _, covered := paths.Within(filepath.Join(c.options.Workspace, ProjectDir), file); ofProject && !covered {
-			return b, fmt.Errorf("trust does not cover %q; move it to %s/bundles", name, ProjectDir)
+		if _, covered := paths.Within(filepath.Join(c.options.Workspace, ProjectDir), file); ofProject && (!covered || filepath.Ext(file) != ".toml") {
+			return b, fmt.Errorf("trust does not cover %q; move it to %s/bundles/NAME.toml", name, ProjectDir)
 		}
 		_, err := os.Stat(file)
 		b = Bundle{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), Origin: BundlePath, File: file}
@@ -166,13 +201,6 @@ func (c *Config) locateBundle(name, base string, ofProject bool) (Bundle, error)
 	}
 	if !found {
 		return b, c.missingBundle(name)
-	}
-	var chain []string
-	for _, earlier := range c.Bundles {
-		chain = append(chain, earlier.Name)
-	}
-	if slices.ContainsFunc(c.Bundles, func(earlier Bundle) bool { return earlier.Name == b.Name && earlier.File == b.File }) {
-		return b, fmt.Errorf("the bundles extend each other in a cycle (%s); remove one extends", strings.Join(append(chain, b.Name), ", "))
 	}
 	return b, nil
 }

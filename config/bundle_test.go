@@ -34,6 +34,14 @@ func TestBundleChain(t *testing.T) {
 	m.fails(t, "bulkhead trust")
 }
 
+func TestAProjectKeepsTheLimitsOfTheUsersBundle(t *testing.T) {
+	c := machine{trusted: true, files: files{
+		userFile: "bundle = 'firm'", projectFile: "bundle = 'default'",
+		"data/bundles/firm/bundle.toml": "extends = 'review'\ndeny = ['A']\ncheck = 'firm'\nallow_network = true",
+	}}.load(t)
+	equal(t, c.Settings, Settings{Mode: ModeAuto, Approval: ApprovalAuto, Bundle: "default", Deny: []string{"A"}, ReadOnlyTools: true})
+}
+
 func TestBundleByPath(t *testing.T) {
 	c := machine{files: files{userFile: "bundle = 'sets/a.toml'", "config/sets/a.toml": "extends = 'b.toml'", "config/sets/b.toml": "check = 'b'"}}.load(t)
 	equal(t, c.Check, "b")

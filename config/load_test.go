@@ -152,10 +152,10 @@ func TestWrongValuesNameThePlaceAndTheFix(t *testing.T) {
 
 func TestUnknownKeysWarn(t *testing.T) {
 	c := machine{
-		files:   files{userFile: "modle = 'a'\n[profiles.a]\napproval = 'strict'\n[plugins.p]\nMy-Key = 1"},
-		environ: []string{"BULKHEAD_MODLE=a", "BULKHEAD_API_KEY=k", "BULKHEAD_SOMETHING_ELSE=1"},
+		files:   files{userFile: "modez = 'a'\n[profiles.a]\napproval = 'strict'\n[plugins.p]\nMy-Key = 1"},
+		environ: []string{"BULKHEAD_MODEZ=a", "BULKHEAD_API_KEY=k", "BULKHEAD_SOMETHING_ELSE=1"},
 	}.load(t)
-	warns(t, c, `config.toml:1: unknown key "modle"; did you mean mode`, ":3: ", "above the first", "BULKHEAD_MODLE")
+	warns(t, c, `config.toml:1: unknown key "modez"; did you mean mode`, ":3: ", "above the first", "BULKHEAD_MODEZ")
 	equal(t, len(c.Warnings), 3)
 	equal(t, c.Plugins["p"].Own, table{"My-Key": int64(1)})
 }

@@ -92,7 +92,7 @@ func strongest(layers []*layer, key string) (int, any) {
 func (c *Config) keepTightening(l *layer) {
 	var ignored []string
 	for _, key := range slices.Sorted(maps.Keys(l.values)) {
-		if name := foldKey(key); name != "deny" && name != "approval" && name != "offline" {
+		if !tightens(foldKey(key)) {
 			ignored = append(ignored, key)
 			delete(l.values, key)
 		}
@@ -100,6 +100,10 @@ func (c *Config) keepTightening(l *layer) {
 	if len(ignored) > 0 {
 		c.warn("%s: ignoring %.20q until you run `bulkhead trust`", l.file, ignored)
 	}
+}
+
+func tightens(key string) bool {
+	return key == "deny" || key == "approval" || key == "offline"
 }
 
 // dropLoosening keeps a project or a bundle from undoing a limit in the layers

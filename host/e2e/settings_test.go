@@ -24,7 +24,7 @@ func TestConfigExplainNamesEachLayerAndNoKey(t *testing.T) {
 	all := w.bulkhead("config", "explain").exits(0, `config.toml:4: unknown key "max_step"; did you mean max_steps?`)
 	contains(t, all.stdout, ".bulkhead/config.toml:2 (overridden)", "~/.config/bulkhead/config.toml:1", "BULKHEAD_CTX", "plugins.x.password")
 	lacks(t, all.stdout, "fake-111", "fake-222", "hunter")
-	w.bulkhead("config", "explain", "aproval").exits(2, "did you mean approval?")
+	w.bulkhead("config", "explain", "approvat").exits(2, "did you mean approval?")
 }
 
 func TestBrokenSettingsStopBeforeAnyRequest(t *testing.T) {

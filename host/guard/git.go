@@ -145,9 +145,9 @@ func changesGitConfig(verb string, a arguments) bool {
 }
 
 // protectRepository notes a change to the settings or hooks of the current
-// folder's repository, unless that is plainly not the workspace's.
+// folder's repository. One in a folder that the line makes is a scratch one.
 func (j *judge) protectRepository(changes bool) {
-	if _, inside := paths.Within(j.place.Workspace, j.dir); changes && (inside || j.dir == "") {
+	if _, inside := paths.Within(j.place.Workspace, j.dir); changes && inside && exists(j.dir) {
 		j.Protected = true
 	}
 }

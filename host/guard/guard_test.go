@@ -113,6 +113,7 @@ func TestOrdinaryWorkRaisesNothing(t *testing.T) {
 		git log --grep 'push --force'; git stash list; git reset HEAD a.txt; git checkout -b sub
 		git push --dry-run --force; git clean -n
 		cd /tmp/other && git config a.b c
+		mkdir new && cd new && git init && git config a.b c
 		command -v rm
 		$HOME/go/bin/lint; "$(go env GOPATH)/bin/lint"
 		npm test; npm run install; pip list; cargo build; go vet

@@ -77,7 +77,9 @@ func secretName(name string) bool {
 // placeholder reports whether a value only stands for a secret.
 func placeholder(value string) bool {
 	lower := strings.ToLower(value)
-	variable := strings.HasPrefix(value, "$") && (strings.ContainsAny(value, "{(") || skip(value, 1, isWord) == len(value))
+	// $ecret1 is more likely a password than a variable.
+	named := skip(value, 1, isWord) == len(value) && (count(value, isDigit) == 0 || count(value, isLower) == 0)
+	variable := strings.HasPrefix(value, "$") && named || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "$(")
 	enclosed := len(value) > 1 && oneOf(value[:1]+value[len(value)-1:], "<> {} [] %% ``")
 	return variable || enclosed || strings.Trim(lower, "x*.-_") == "" || strings.HasSuffix(value, "...") ||
 		strings.HasPrefix(value, "{{") || strings.HasPrefix(lower, "your") ||

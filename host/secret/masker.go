@@ -105,7 +105,7 @@ func (m *Masker) learn(lead, value string) {
 type span struct{ start, end int }
 
 // Mask replaces known values, well-known key formats, private keys, passwords
-// in addresses and the values of secret-like assignments. Lines stay lines.
+// in addresses and the values of secret-like assignments.
 func (m *Masker) Mask(text string) string {
 	spans := slices.Concat(keyFormats(text), privateKeys(text), urlPasswords(text), assignments(text))
 	// What was recognised by its surroundings may next appear without them.

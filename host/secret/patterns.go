@@ -214,4 +214,3 @@ func nameBefore(text string, sign int) (name string, start int) {
 	}
 	return text[start:end], start
 }
-

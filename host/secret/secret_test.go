@@ -41,7 +41,7 @@ func TestPatterns(t *testing.T) {
 		"key «sk-proj-" + fake + "», «ghp_" + fake + "».", `"a\n«hf_` + fake + `»"`, "-«AKIA" + strings.ToUpper(fake[:16]) + "»",
 		"«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + fake + "»", "Authorization: Bearer «" + fake + "»",
 		"postgres://me:«p@ss#1»@db:5432/x and postgres", "redis://:«postgres»@db",
-		"DB_PASSWORD=«hunter»\r\nPORT=3000", "  12\texport API_TOKEN=\"«two words»\" # note", ".env:3:PGPASSWORD=«1234»", ".env-3-MY_SECRET=«a(b»",
+		"A_PASS=«$ecret1»", "DB_PASSWORD=«hunter»\r\nPORT=3000", "  12\texport API_TOKEN=\"«two words»\" # note", ".env:3:PGPASSWORD=«1234»", ".env-3-MY_SECRET=«a(b»",
 		`{"env":"A=1\nAPI_KEY=«abc»\nB=2"}`, "aws_secret_access_key = «" + fake + "/x»", `{"apiKey": "«` + fake + `»"}`, "?token=«" + fake + "»&a=1",
 	} {
 		hides(t, New(), marked)
