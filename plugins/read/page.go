@@ -54,7 +54,10 @@ func (s source) show(ctx context.Context, call *sdk.Call, args readArgs) (sdk.Re
 			s.note = fmt.Sprintf("Lines %d-%d of %s are unchanged since you read them above.", p.first, p.last, s.path)
 		}
 	}
-	return p.result(s.note, p.onward(more, total)), nil
+	if !more || p.first > 1 {
+		s.contents = ""
+	}
+	return p.result(s.note, p.onward(more, total), s.contents), nil
 }
 
 // fill takes whole lines while they fit. Only a line too long for a page of its

@@ -1,10 +1,15 @@
 // Package read is the plugin that looks at files: Read, Glob and Grep.
 package read
 
-import "example.com/bulkhead/sdk"
+import (
+	"context"
+
+	"example.com/bulkhead/sdk"
+)
 
 // Plugin declares the tools.
 func Plugin() sdk.Plugin {
+	documents := new(shelf)
 	return sdk.Plugin{
 		Name:        "read",
 		Version:     "1.0.0",
@@ -21,7 +26,9 @@ func Plugin() sdk.Plugin {
 					"read_file", "view", "view_file", "open_file", "cat", "file_read",
 					"ls", "list_dir", "list_directory", "list_files", "파일읽기",
 				},
-			}, read),
+			}, func(ctx context.Context, call *sdk.Call, args readArgs) (sdk.Result, error) {
+				return read(ctx, call, args, documents)
+			}),
 			sdk.NewTool(sdk.Spec{
 				Name:        "Glob",
 				Description: "Find files by name, such as *.go or src/**/*.{ts,tsx}.",

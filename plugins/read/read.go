@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"net/http"
 	"os"
 	"strings"
 
+	"example.com/bulkhead/plugins/read/document"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
@@ -30,7 +32,7 @@ type readArgs struct {
 	Column int    `json:"column,omitempty"`
 }
 
-func read(ctx context.Context, call *sdk.Call, args readArgs) (sdk.Result, error) {
+func read(ctx context.Context, call *sdk.Call, args readArgs, documents *shelf) (sdk.Result, error) {
 	found, info, err := tree.Stat(call, args.Path)
 	if err != nil {
 		return sdk.Result{}, tree.Suggest(ctx, call, err)
@@ -44,9 +46,12 @@ func read(ctx context.Context, call *sdk.Call, args readArgs) (sdk.Result, error
 	}
 	defer file.Close()
 	content := io.NewSectionReader(file, 0, info.Size())
-	s, err := textSource(found.Path, content)
+	s, err := documents.source(ctx, call, found.Path, content)
+	if errors.Is(err, document.ErrOther) {
+		s, err = textSource(found.Path, content)
+	}
 	if errors.Is(err, text.ErrBinary) {
-		return describe(found.Path, content), nil
+		return showBinary(call, found.Path, content)
 	}
 	if err != nil {
 		return sdk.Result{}, err
@@ -61,8 +66,8 @@ type source struct {
 	open func() io.Reader
 	// hash is nil if the file is too large to be taken in whole.
 	hash []byte
-	// note is what to say about the file with its first page.
-	note string
+	// note is what to say about the file, and contents where its parts are.
+	note, contents string
 }
 
 func textSource(path string, content *io.SectionReader) (source, error) {
@@ -101,8 +106,14 @@ func textSource(path string, content *io.SectionReader) (source, error) {
 	return s, nil
 }
 
-// describe stands in for content that is not text.
-func describe(path string, content *io.SectionReader) sdk.Result {
+// showBinary gives a picture, or a description of anything else.
+func showBinary(call *sdk.Call, path string, content *io.SectionReader) (sdk.Result, error) {
+	if result, err := showPicture(call, path, content); !errors.Is(err, image.ErrFormat) {
+		return result, err
+	}
+	if document.Named(path) {
+		return sdk.Result{}, fmt.Errorf("%s is damaged, or locked by rights management: its content is not what its name says; ask for another copy", path)
+	}
 	start, _ := io.ReadAll(io.NewSectionReader(content, 0, 512))
-	return sdk.Textf("[%s is binary (%s, %s), so it is not shown.]", path, http.DetectContentType(start), byteSize(content.Size()))
+	return sdk.Textf("[%s is binary (%s, %s), so it is not shown.]", path, http.DetectContentType(start), byteSize(content.Size())), nil
 }
