@@ -191,7 +191,7 @@ func TestPictures(t *testing.T) {
 		t.Errorf("a thin line in every four became a grey of %d, not a quarter black", grey>>8)
 	}
 	expect(t, kit, "Read",
-		`{"file_path":"cut.png"}`, "cut.png is a damaged or unusual png image (unexpected EOF); save it again as PNG or JPEG",
+		`{"file_path":"cut.png"}`, "cut.png is a damaged or unusual png image (png: invalid format: not enough pixel data); save it again as PNG or JPEG",
 		`{"file_path":"vast.gif"}`, "vast.gif is a 65535x65535 gif image, over the limit of 64 megapixels; make a smaller copy",
 		`{"file_path":"notes"}`, "1\tBMW",
 	)
