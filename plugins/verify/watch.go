@@ -81,7 +81,7 @@ func (v version) mayHide(f check.Finding) bool {
 // identify names a finding in a way that survives the moving of lines.
 func (v version) identify(f check.Finding) string {
 	message := strings.Join(strings.FieldsFunc(f.Message, unicode.IsDigit), "")
-	return message + "\n" + strings.TrimSpace(v.lines[min(f.Line, len(v.lines))-1])
+	return message + "\n" + strings.TrimSpace(v.lines[f.Line-1])
 }
 
 // changedLines returns the span of after that differs from before, and the line below it.

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"example.com/bulkhead/plugins/internal/language"
@@ -108,13 +107,12 @@ func Decode(file tree.File, content []byte) (Document, error) {
 	if lang, ok := language.ByShebang(decoded); ok && (doc.Language == language.Unknown || doc.Language == language.Shell) {
 		doc.Language = lang
 	}
-	scripts := []language.Language{language.JavaScript, language.TypeScript, language.TSX}
 	switch {
 	case doc.Language == language.Unknown:
 		return doc, ErrNoParser
 	case doc.minified():
 		return doc, errMinified
-	case tooDeep(decoded) || slices.Contains(scripts, doc.Language) && longestChain(decoded) > maxChain:
+	case tooDeep(decoded) || doc.Language.IsCode() && longestChain(decoded) > maxChain:
 		return doc, ErrTooDeep
 	}
 	return doc, nil
@@ -139,7 +137,7 @@ func tooDeep(text string) bool {
 }
 
 // longestChain counts the operators and tags that follow each other with nothing
-// to end them, which in JavaScript nest as brackets do.
+// to end them, which nest as brackets do.
 func longestChain(text string) (longest int) {
 	chain := 0
 	for i := range len(text) {
@@ -147,7 +145,7 @@ func longestChain(text string) (longest int) {
 		case '<', '!', '?', '~', '(':
 			chain++
 			longest = max(longest, chain)
-		case ';', ',', '}', '/':
+		case ';', ',', '}', '/', '#':
 			chain = 0
 		}
 	}

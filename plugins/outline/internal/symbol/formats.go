@@ -98,7 +98,9 @@ func inCSS(text string) (symbols []Symbol) {
 func inJSON(text string) (symbols []Symbol, _ error) {
 	plain, _ := format.PlainJSON(text)
 	decoder, lines := json.NewDecoder(strings.NewReader(plain)), format.Lines{Text: text}
-	if opener, _ := decoder.Token(); opener != json.Delim('{') {
+	if opener, err := decoder.Token(); err != nil {
+		return nil, errUnparsed
+	} else if opener != json.Delim('{') {
 		return nil, nil
 	}
 	for decoder.More() {

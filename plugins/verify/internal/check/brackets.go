@@ -52,7 +52,7 @@ func inBrackets(doc source.Document, tokens []lexer.Token) []Finding {
 func (b *balance) match(tokens []lexer.Token) []Finding {
 	statement := 1
 	for i, t := range tokens {
-		if t.First && (i == 0 || strings.Contains(";{}", tokens[i-1].Text) || b.indentation(t.Line) <= b.indentation(statement)) {
+		if t.First && (i == 0 || among(" ; { } ", tokens[i-1].Text) || b.indentation(t.Line) <= b.indentation(statement)) {
 			statement = t.Line
 		}
 		var findings []Finding
@@ -98,7 +98,7 @@ func (b *balance) close(t lexer.Token) []Finding {
 	if b.open == nil {
 		return found(t.Line, "%q closes nothing", t.Text)
 	}
-	if !strings.Contains("() [] {}", b.open.Text+t.Text) {
+	if !among(" () [] {} ", b.open.Text+t.Text) {
 		return found(t.Line, "%q does not match %q of line %d", t.Text, b.open.Text, b.open.Line)
 	}
 	if b.suspect == 0 && t.First && t.Text == "}" && b.indentation(t.Line) < b.indentation(b.open.statement) {

@@ -63,6 +63,11 @@ func Document(ctx context.Context, call *sdk.Call, doc source.Document) ([]Findi
 	if strings.Contains(findings[0].Message, "exceeded max") {
 		return nil, source.ErrTooDeep
 	}
+	// Some parsers put the end of the text on a line of its own.
+	last := lineAt(doc.Text, len(doc.Text))
+	for i := range findings {
+		findings[i].Line = min(findings[i].Line, last)
+	}
 	return doubting(isTemplate(doc, findings[0].Line), Template, findings), nil
 }
 
@@ -110,8 +115,7 @@ func isTemplate(doc source.Document, line int) bool {
 	if directive().MatchString(doc.Text) {
 		return true
 	}
-	lines := doc.Lines()
-	at := lines[min(line, len(lines))-1]
+	at := doc.Lines()[line-1]
 	switch doc.Language {
 	case language.YAML, language.CSS:
 		// These parsers notice a placeholder late, so it counts wherever it is.
@@ -121,6 +125,9 @@ func isTemplate(doc source.Document, line int) bool {
 	}
 	return placeholder().MatchString(at) || variable().MatchString(at)
 }
+
+// among reports whether word is in a list that has a space on both sides of each entry.
+func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
 	for _, prefix := range prefixes {

@@ -46,8 +46,6 @@ type page struct {
 	findings []Finding
 }
 
-func among(tags, name string) bool { return strings.Contains(tags, " "+name+" ") }
-
 func inHTML(call *sdk.Call, doc source.Document) ([]Finding, error) {
 	if serverSide().MatchString(doc.Text) {
 		return nil, errTemplate

@@ -102,7 +102,7 @@ func inPythonStatement(after string, line []lexer.Token) []Finding {
 	keyword, first, last := keywordOf(line), line[0], line[len(line)-1]
 	follows := map[string]string{"elif": " if elif ", "else": " if elif for while except ", "except": " try except ", "finally": " try except else "}
 	switch {
-	case first.Kind == lexer.Mark && (spells(line, "```") || !strings.Contains("([{@*+-~.`", first.Text)):
+	case first.Kind == lexer.Mark && (spells(line, "```") || !among(" ( [ { @ * + - ~ . ` ", first.Text)):
 		return found(first.Line, "a statement cannot begin with %q", first.Text)
 	case follows[keyword] != "" && !among(follows[keyword], after):
 		return found(first.Line, "%s belongs to no block at this indentation", keyword)

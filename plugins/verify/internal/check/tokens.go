@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"example.com/bulkhead/plugins/internal/grammar"
 	"example.com/bulkhead/plugins/internal/language"
@@ -48,22 +47,14 @@ func byTokensAndGrammar(ctx context.Context, doc source.Document) ([]Finding, er
 
 var errTokensOnly = errors.New("no full parser; brackets and strings are sound")
 
-// endsWithoutSemicolon reports whether a line holds none and ends in a value, and
-// the next begins a statement or ends the block.
+// endsWithoutSemicolon reports whether a line ends in a value, and the next begins
+// a statement or ends the block.
 func endsWithoutSemicolon(tokens []lexer.Token, line int) bool {
 	next := slices.IndexFunc(tokens, func(t lexer.Token) bool { return t.Line > line })
-	if next < 1 || !strings.Contains("w)]?", shape(tokens[next-1])) {
+	if next < 1 || tokens[next-1].Kind == lexer.Mark && !among(" ) ] ? ", tokens[next-1].Text) {
 		return false
 	}
 	return tokens[next].Kind == lexer.Word || tokens[next].Text == "}"
-}
-
-// shape is a mark itself, and "w" for any other token.
-func shape(t lexer.Token) string {
-	if t.Kind == lexer.Mark {
-		return t.Text
-	}
-	return "w"
 }
 
 // inStatements finds, in a language of braces, what is cut short or is not code at all.
@@ -83,6 +74,9 @@ func inStatements(lang language.Language, tokens []lexer.Token) []Finding {
 		if t.Text == "=" && i+1 < len(tokens) && slices.Contains([]string{";", "}", ")"}, tokens[i+1].Text) && !followsOperator(tokens[:i]) {
 			return found(t.Line, `a value is missing after "="`)
 		}
+		if (lang == language.Java || lang == language.CSharp) && t.First && among(" return if for ", t.Text) && endsInValue(tokens[:i]) {
+			return found(tokens[i-1].Line, `";" is missing`)
+		}
 	}
 	if lang != language.C && len(tokens) > 0 {
 		last := tokens[len(tokens)-1]
@@ -91,6 +85,21 @@ func inStatements(lang language.Language, tokens []lexer.Token) []Finding {
 		}
 	}
 	return nil
+}
+
+// endsInValue reports whether tokens of Java or C# end in an expression, rather
+// than in something that a statement may follow, such as "else" or "while (…)".
+func endsInValue(tokens []lexer.Token) bool {
+	depth := 0
+	for i, t := range slices.Backward(tokens) {
+		if i == len(tokens)-1 && t.Text != ")" {
+			return t.Kind == lexer.Literal || t.Kind == lexer.Word && !among(" else do yield ", t.Text)
+		}
+		if depth += t.Nesting(); depth == 0 {
+			return i > 0 && !among(" if for foreach while using lock fixed ", tokens[i-1].Text)
+		}
+	}
+	return false
 }
 
 // spells reports whether tokens begin with these marks.
