@@ -137,6 +137,9 @@ func (p *Process) Abandoned() int {
 	return p.exit.Abandoned
 }
 
+// OverMemory reports that a plugin was killed for passing sandbox.PluginMemory.
+func (p *Process) OverMemory() bool { return !p.Running() && p.exit.OverMemory }
+
 // Output is standard output and error, interleaved. It is empty with Spec.Pipes.
 func (p *Process) Output() *Output { return p.output }
 

@@ -23,6 +23,8 @@ type Options struct {
 	Dirs config.Dirs
 	// AllowEnv names more variables that commands inherit. A name may end in *.
 	AllowEnv []string
+	// Limits are for tests alone.
+	Limits sandbox.Limits
 }
 
 // Spec is a program to start. Exactly one of Policy and Jail is set.
@@ -53,7 +55,7 @@ type Table struct {
 
 // NewTable starts nothing and touches no file until first use.
 func NewTable(o Options) *Table {
-	return &Table{runner: sandbox.NewRunner(o.Dirs, o.AllowEnv), live: map[*Process]struct{}{}}
+	return &Table{runner: sandbox.NewRunner(o.Dirs, o.AllowEnv, o.Limits), live: map[*Process]struct{}{}}
 }
 
 // Shell returns the argv that runs a shell line on this system. Models write
@@ -73,6 +75,12 @@ func (t *Table) TempDir() (string, error) {
 	return t.runner.TempDir()
 }
 
+// AcceptChanges says that the host has changed .git/hooks, .git/config or
+// .bulkhead with approval, so that a running job does not have them put back.
+func (t *Table) AcceptChanges() {
+	t.runner.AcceptChanges()
+}
+
 // Start runs a program. When it exits, whatever it left running is stopped.
 func (t *Table) Start(spec Spec) (*Process, error) {
 	return t.start(spec, false)
@@ -81,13 +89,8 @@ func (t *Table) Start(spec Spec) (*Process, error) {
 func (t *Table) start(spec Spec, job bool) (*Process, error) {
 	t.gate.RLock()
 	defer t.gate.RUnlock()
-	switch {
-	case t.closed:
+	if t.closed {
 		return nil, ErrClosed
-	case len(spec.Argv) == 0:
-		return nil, errors.New("no program to start")
-	case (spec.Policy == nil) == (spec.Jail == nil):
-		return nil, errors.New("a process needs either a policy or a jail")
 	}
 	p, err := launch(t.runner, spec, job)
 	if err != nil {

@@ -1,72 +1,148 @@
 package sandbox
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"example.com/bulkhead/config"
+	"example.com/bulkhead/host/sandbox/plan"
+	"example.com/bulkhead/host/sandbox/protect"
 )
 
-// Main must be the first call in main and in TestMain.
-func Main() {}
-
-// Probe reports what this system enforces.
-func Probe() Support { return Support{Summary: "this build does not confine"} }
-
-// Runner starts commands.
+// Runner starts commands. They share one temporary folder and can reach each
+// other's listeners. It is safe for concurrent use.
 type Runner struct {
-	once sync.Once
-	temp string
-	err  error
+	dirs     config.Dirs
+	allowEnv []string
+	limits   Limits
+	// noNamespaces is set once they have failed.
+	noNamespaces atomic.Bool
+	guard        protect.Guard
+
+	mu sync.Mutex
+	// temp is the commands' to write in; private is out of their reach.
+	temp, private string
 }
 
-// NewRunner starts nothing.
-func NewRunner(config.Dirs, []string) *Runner { return &Runner{} }
+// launch is a plan, with what only the host needs to know about it.
+type launch struct {
+	plan.Plan
+	streams []*os.File
+	// guarded is set if there are protected files that the command could reach.
+	guarded *protect.Layout
+	// approved says that the command may change them.
+	approved bool
+}
+
+// NewRunner touches nothing until first use. allowEnv names more variables that
+// commands inherit; a name may end in *.
+func NewRunner(dirs config.Dirs, allowEnv []string, limits Limits) *Runner {
+	r := &Runner{dirs: dirs, allowEnv: allowEnv, limits: limits}
+	r.noNamespaces.Store(limits.NoNamespaces)
+	return r
+}
+
+// Start runs c. Where Probe says that the system does not confine, it runs
+// unconfined: asking first is the caller's duty.
+func (r *Runner) Start(c Command) (*Tree, error) {
+	switch {
+	case len(c.Argv) == 0:
+		return nil, errors.New("no program to start")
+	case (c.Policy == nil) == (c.Jail == nil):
+		return nil, errors.New("a process needs either a policy or a jail")
+	}
+	if c.Dir == "" && c.Policy != nil {
+		c.Dir = c.Policy.Workspace
+	}
+	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
+		return nil, fmt.Errorf("cannot run %s in %s: there is no such folder", c.Argv[0], c.Dir)
+	}
+	path, err := findProgram(c.Argv[0], c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &launch{
+		Plan:    plan.Plan{Path: path, Dir: c.Dir, Argv: c.Argv, Linger: c.Linger},
+		streams: []*os.File{c.Stdin, c.Stdout, c.Stderr},
+	}
+	if c.Jail != nil {
+		err = r.planJail(p, c)
+	} else {
+		err = r.planCommand(p, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.limits.Off || !Probe().Confines {
+		p.Mode, p.guarded = plan.Unconfined, nil
+	}
+	return r.start(p)
+}
+
+func findProgram(name, dir string) (string, error) {
+	if !filepath.IsAbs(name) && strings.ContainsAny(name, "/"+string(filepath.Separator)) {
+		var err error
+		if name, err = filepath.Abs(filepath.Join(dir, name)); err != nil {
+			return "", err
+		}
+	}
+	return exec.LookPath(name)
+}
+
+// AcceptChanges says that the host itself has changed a protected file with
+// approval, so that a command which is still running does not have it put back.
+func (r *Runner) AcceptChanges() { r.guard.Accept() }
 
 // TempDir is the commands' private temporary folder.
 func (r *Runner) TempDir() (string, error) {
-	r.once.Do(func() { r.temp, r.err = os.MkdirTemp("", "bulkhead-") })
-	return r.temp, r.err
+	return r.folder(&r.temp, os.TempDir(), "bulkhead-")
 }
 
-// Close removes the temporary folder.
-func (r *Runner) Close() error { return os.RemoveAll(r.temp) }
+func (r *Runner) privateDir() (string, error) {
+	return r.folder(&r.private, filepath.Join(r.dirs.State, "running"), "")
+}
 
-// Tree is a program and its descendants.
-type Tree struct{ cmd *exec.Cmd }
-
-// Start runs c.
-func (r *Runner) Start(c Command) (*Tree, error) {
-	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, c.Stdout, c.Stderr
-	cmd.Env = append([]string{}, c.Env...)
-	if c.Jail == nil {
-		cmd.Env = append(cmd.Env, "PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME"))
+// folder makes *path on first use, and again if a cleaner has removed it.
+func (r *Runner) folder(path *string, parent, prefix string) (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, err := os.Lstat(*path); err == nil {
+		return *path, nil
 	}
-	return &Tree{cmd}, cmd.Start()
+	err := os.MkdirAll(parent, 0o700)
+	if err == nil {
+		*path, err = os.MkdirTemp(resolve(parent), prefix)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot make a folder for the sandbox: %w", err)
+	}
+	return *path, nil
 }
 
-// PID identifies the program.
-func (t *Tree) PID() int { return t.cmd.Process.Pid }
-
-// Exit is how a tree ended.
-type Exit struct {
-	Code      int
-	Abandoned int
+// Close removes the runner's folders. Every tree must be gone.
+func (r *Runner) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return errors.Join(removeAll(r.temp), removeAll(r.private))
 }
 
-// Wait returns once the tree is gone.
-func (t *Tree) Wait() Exit {
-	_ = t.cmd.Wait()
-	return Exit{Code: t.cmd.ProcessState.ExitCode()}
+// removeAll copes with the read-only folders that some toolchains leave.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // RemoveAll reports.
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }
-
-// Terminate asks the tree to end.
-func (t *Tree) Terminate() { t.Kill() }
-
-// Kill ends the tree.
-func (t *Tree) Kill() { _ = t.cmd.Process.Kill() }
-
-// Denials lists what was blocked.
-func (t *Tree) Denials([]byte) []Denial { return nil }

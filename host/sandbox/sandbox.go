@@ -3,7 +3,16 @@
 // system enforces.
 package sandbox
 
-import "os"
+import (
+	"os"
+
+	"example.com/bulkhead/host/sandbox/keeper"
+	"example.com/bulkhead/host/sandbox/plan"
+)
+
+// Main must be the first call in main and in TestMain. It never returns in a
+// process that was started as one of the sandbox's helpers.
+func Main() { keeper.TakeOver() }
 
 // Support is what this system can enforce.
 type Support struct {
@@ -49,13 +58,13 @@ type DenialKind string
 
 // The target of a denial is a path unless noted.
 const (
-	DeniedWrite DenialKind = "write"
+	DeniedWrite DenialKind = plan.Write
 	DeniedRead  DenialKind = "read"
 	// DeniedConnect names a host or host:port, in the form that Policy.Hosts takes.
-	DeniedConnect DenialKind = "connect"
-	DeniedSocket  DenialKind = "socket"
+	DeniedConnect DenialKind = plan.Connect
+	DeniedSocket  DenialKind = plan.Socket
 	// DeniedSignal names a process id.
-	DeniedSignal DenialKind = "signal"
+	DeniedSignal DenialKind = plan.Signal
 	// DeniedProtected is a change that needs Policy.Unprotect.
 	DeniedProtected DenialKind = "protected"
 )
@@ -64,8 +73,9 @@ const (
 type Denial struct {
 	Kind   DenialKind
 	Target string
-	// Kept is set when a change was taken back. It is where the changed file went.
-	Kept string
+	// Detail says what became of a protected file that was changed before the
+	// sandbox could stop it.
+	Detail string
 }
 
 // Command is a program to start. Exactly one of Policy and Jail is set.
@@ -80,4 +90,28 @@ type Command struct {
 	Linger bool
 	// Stdin, Stdout and Stderr stay the caller's to close.
 	Stdin, Stdout, Stderr *os.File
+}
+
+// Exit is how a tree ended.
+type Exit struct {
+	// Code is the program's status, or 128 plus the signal that killed it.
+	Code int
+	// Abandoned counts the children that outlived the program and were stopped.
+	Abandoned int
+	// OverMemory says that a plugin was killed for passing its bound.
+	OverMemory bool
+}
+
+// PluginMemory is how many bytes a plugin may hold on Linux.
+const PluginMemory = 2 << 30
+
+// Limits let tests stand in for weaker systems. No setting leads here.
+type Limits struct {
+	// ABI caps the version of Landlock.
+	ABI          int
+	NoNamespaces bool
+	// Off confines nothing, to show that a forbidden action would otherwise work.
+	Off bool
+	// Memory replaces PluginMemory.
+	Memory int
 }

@@ -1,0 +1,4 @@
+package keeper
+
+// TakeOver does nothing on Windows, where a job object owns each tree.
+func TakeOver() {}

@@ -1,0 +1,3 @@
+package keeper
+
+func harmlessLegacyCalls() []uint32 { return nil }
