@@ -15,11 +15,13 @@ import (
 
 const nonBlocking = unix.O_NONBLOCK
 
+func hardLinked(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
+
 // inherit gives next the owner, group and extended attributes of the file at
 // rel, and reports whether next can now stand in for it.
 func (r *Root) inherit(next *os.File, rel string, old fs.FileInfo) bool {
 	stat := old.Sys().(*syscall.Stat_t)
-	if stat.Nlink > 1 || next.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+	if next.Chown(int(stat.Uid), int(stat.Gid)) != nil {
 		return false
 	}
 	f, err := r.OpenFile(rel)

@@ -36,13 +36,14 @@ func (r *Root) Write(rel string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	return r.replace(rel, bytes.NewReader(content), mode)
+	return r.replace(rel, version{content: bytes.NewReader(content), mode: mode, shared: true, durable: true})
 }
 
 // Restore makes rel a regular file with this content and mode, in place of any
-// file or link. If content ends in an error, nothing changes.
-func (r *Root) Restore(rel string, content io.Reader, mode fs.FileMode) error {
-	return r.replace(rel, content, &mode)
+// file or link. If content ends in an error, nothing changes. Unless shared is
+// set, other hard links to the file keep the content that they have.
+func (r *Root) Restore(rel string, content io.Reader, mode fs.FileMode, shared bool) error {
+	return r.replace(rel, version{content: content, mode: &mode, shared: shared})
 }
 
 // Symlink makes rel a link to target, in place of any file or link.
@@ -55,11 +56,21 @@ func (r *Root) Symlink(target, rel string) error {
 	return r.os.Rename(temp, rel)
 }
 
-func (r *Root) replace(rel string, content io.Reader, mode *fs.FileMode) error {
-	d, err := r.newDraft(rel, mode != nil)
+// version is what a file is about to become.
+type version struct {
+	content io.Reader
+	mode    *fs.FileMode // Nil follows the umask.
+	shared  bool         // Other hard links get the content too.
+	// durable is for content that exists nowhere else. Without a sync, a power cut
+	// could leave neither it nor the old.
+	durable bool
+}
+
+func (r *Root) replace(rel string, next version) error {
+	d, err := r.newDraft(rel, next.mode != nil)
 	if err == nil {
 		defer d.discard()
-		err = r.fill(d, rel, content, mode)
+		err = r.fill(d, rel, next)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err // The draft's name would only confuse.
@@ -70,24 +81,29 @@ func (r *Root) replace(rel string, content io.Reader, mode *fs.FileMode) error {
 	return nil
 }
 
-func (r *Root) fill(d *draft, rel string, content io.Reader, mode *fs.FileMode) error {
-	if _, err := io.Copy(d.file, content); err != nil {
+func (r *Root) fill(d *draft, rel string, next version) error {
+	if _, err := io.Copy(d.file, next.content); err != nil {
 		return err
 	}
 	if old, err := r.os.Lstat(rel); err == nil && old.Mode().IsRegular() {
-		// Without this, a power cut could leave neither the old content nor the new.
-		if err := d.file.Sync(); err != nil {
-			return err
+		if next.durable {
+			if err := d.file.Sync(); err != nil {
+				return err
+			}
 		}
-		if !r.inherit(d.file, rel, old) {
+		inPlace := !r.inherit(d.file, rel, old)
+		if hardLinked(old) {
+			inPlace = next.shared
+		}
+		if inPlace {
 			if err := d.publish(pendingName(rel)); err != nil {
 				return err
 			}
-			return r.overwrite(rel, mode)
+			return r.overwrite(rel, next.mode)
 		}
 	}
-	if mode != nil {
-		if err := d.file.Chmod(*mode & ModeBits); err != nil {
+	if next.mode != nil {
+		if err := d.file.Chmod(*next.mode & ModeBits); err != nil {
 			return err
 		}
 	}
