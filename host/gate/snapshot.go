@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/process"
 	"example.com/bulkhead/host/undo"
 	"example.com/bulkhead/sdk/paths"
 	"example.com/bulkhead/sdk/protocol"
@@ -22,6 +24,7 @@ type snapshots struct {
 
 	changedMu sync.Mutex
 	changed   map[string]bool
+	lost      sync.Map
 }
 
 func (t *Turn) beginSnapshots() {
@@ -44,12 +47,29 @@ func (t *Turn) End() error {
 		return nil
 	}
 	t.Undo.JobsRunning(t.jobsRunning())
+	if !t.own.HadEffects() && !t.logged() {
+		return nil // It never got going, and must not stand between undo and the turn before.
+	}
 	report, err := t.own.End()
-	if len(report.Lost) > 0 {
-		t.Emit(event.Event{Type: event.Notice, Text: "Undo cannot restore " + some(report.Lost) + "."})
+	if untold := slices.DeleteFunc(report.Lost, t.toldLost); len(untold) > 0 {
+		t.Emit(event.Event{Type: event.Notice, Text: t.Secrets.Mask(cannotRestore(untold))})
 	}
 	return err
 }
+
+func (t *Turn) logged() bool {
+	requests := t.Log.State().Requests
+	return len(requests) > 0 && requests[len(requests)-1].Turn == t.Scope.Turn
+}
+
+// toldLost reports whether the turn has already said that path is lost, and
+// takes it that it is about to.
+func (t *Turn) toldLost(path string) bool {
+	_, told := t.lost.LoadOrStore(path, true)
+	return told
+}
+
+func cannotRestore(paths []string) string { return "Undo cannot restore " + some(paths) + "." }
 
 // Changed lists the paths that the turn has changed, with those of its workers.
 func (t *Turn) Changed() []string {
@@ -75,7 +95,7 @@ func (c *call) listChanged() *protocol.Reply {
 
 // edit makes a change that undo can take back. If it cannot, a person decides.
 func (c *call) edit(ctx context.Context, a *action, diff string, rels []string, act func() error) error {
-	if lost := c.Undo.Unsaved(ctx, rels); len(lost) > 0 {
+	if lost := c.Undo.TooLarge(rels); len(lost) > 0 {
 		if _, err := c.approve(ctx, a, petition{what: "changing " + some(lost) + ", which undo cannot restore,", diff: diff}); err != nil {
 			return err
 		}
@@ -107,21 +127,36 @@ func (g *Gate) relative(absolute []string) []string {
 
 // watch takes a snapshot before a program runs. done, called after it, reports
 // what it changed. names are the absolute paths that its command line mentions.
-func (c *call) watch(ctx context.Context, line string, names []string) (done func(), err error) {
-	finish, err := c.undoTurn().Command(ctx, undo.CommandInfo{Line: c.Secrets.Mask(line), Names: c.relative(names)})
+func (c *call) watch(ctx context.Context, _ string, names []string) (done func(), err error) {
+	began := time.Now()
+	finish, err := c.undoTurn().Command(ctx, undo.CommandInfo{Names: c.relative(names)})
 	if err != nil {
-		return nil, fmt.Errorf("not run, because undo could not take its snapshot: %w", err)
+		return nil, err
 	}
 	return func() {
 		report, err := finish()
 		c.announce(report.Changes, "")
 		if err != nil {
-			c.tell("Undo could not record what this changed: %v", err)
+			c.tell("Warning: %v.", err)
 		}
-		if len(report.Lost) > 0 {
-			c.tell("Undo cannot restore %s.", some(report.Lost))
+		if untold := slices.DeleteFunc(report.Lost, c.toldLost); len(untold) > 0 {
+			c.tell("%s", cannotRestore(untold))
+		}
+		for _, job := range c.Processes.Jobs() {
+			if !job.Started.Before(began) {
+				go c.awaitJob(job)
+			}
 		}
 	}, nil
+}
+
+// awaitJob tells undo when the last job has ended, so that what changes after
+// that is known to be the person's.
+func (g *Gate) awaitJob(job *process.Job) {
+	<-job.Done()
+	if !g.jobsRunning() {
+		g.Undo.JobsRunning(false)
+	}
 }
 
 func (c *call) announce(changes []undo.Change, diff string) {

@@ -27,21 +27,21 @@ type attribution struct {
 }
 
 // JobsRunning tells the store whether background jobs may be writing. Call it
-// with true when one has started, and with false when the last has ended.
+// with true between Command and its finish when that command starts a job, and
+// with false when the last job has ended.
 func (s *Store) JobsRunning(running bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A failure here leaves the changes to the next snapshot, or in place.
-	if running {
-		s.jobs = true
-		if t := s.latest; t != nil && t.marker != nil && !t.ended && t.ranCommands {
-			s.jobsTurn = t
-			_ = t.journal.add(record{Watching: &s.base})
-		}
-	} else if s.jobs {
+	if !running && s.jobs {
 		s.jobsTurn = nil
+		// A failure leaves the changes to the next snapshot, or in place.
 		_ = s.holding(s.background, func() error { return s.settle(s.background, nil, nil) })
-		s.jobs = false
+	}
+	s.jobs = running
+	for _, t := range s.open {
+		if running && t.running > 0 && !t.ended {
+			s.jobsTurn = t
+		}
 	}
 }
 

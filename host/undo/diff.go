@@ -28,7 +28,16 @@ type FileDiff struct {
 	Change
 	// Patch is a unified diff, or a line on why there is none. It holds the file's
 	// own bytes, so it is not safe to print to a terminal as it is.
-	Patch string
+	Patch string `json:"patch"`
+}
+
+// Patch joins the patches of all the files.
+func (d Diff) Patch() string {
+	var all strings.Builder
+	for _, file := range d.Files {
+		all.WriteString(file.Patch)
+	}
+	return all.String()
 }
 
 // Diff shows the changes that Undo would take back.
@@ -80,7 +89,7 @@ func (s *Store) patches(c chain) (string, error) {
 		case d.Before.Kind != tree.File && d.Before.Kind != tree.Link && d.After.Kind != tree.File && d.After.Kind != tree.Link:
 			fmt.Fprintf(&out, "Folder %s %s\n", quote(d.Path), kindOf(d))
 		case !ok:
-			fmt.Fprintf(&out, "%sBinary or large file %s (%d to %d bytes)\n", header(d), kindOf(d), d.Before.Size, d.After.Size)
+			fmt.Fprintf(&out, "Binary or large file %s %s (%d to %d bytes)\n", quote(d.Path), kindOf(d), d.Before.Size, d.After.Size)
 		default:
 			hunks, err := udiff.ToUnified(label("a/", d.Path, d.Before), label("b/", d.Path, d.After),
 				texts[0], merge.Edits(texts[0], texts[1]), udiff.DefaultContextLines)

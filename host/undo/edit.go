@@ -24,10 +24,21 @@ func (t *Turn) Edit(ctx context.Context, paths []string, act func() error) ([]Ch
 	}
 	first := len(t.journal.changes)
 	err := act()
-	if recordErr := t.finishEdit(context.WithoutCancel(ctx)); recordErr != nil {
-		err = errors.Join(err, notRecorded(recordErr))
+	ctx = context.WithoutCancel(ctx)
+	recordErr := t.finishEdit(ctx)
+	changes := summarise(t.journal.changes[first:]).Changes
+	if recordErr == nil {
+		recordErr = t.settleOthers(ctx)
 	}
-	return summarise(t.journal.changes[first:]).Changes, err
+	return changes, errors.Join(err, notRecorded(recordErr))
+}
+
+// settleOthers keeps an edit in order with the commands and jobs that run beside it.
+func (t *Turn) settleOthers(ctx context.Context) error {
+	if s := t.store; s.jobs || s.claimant(t) != nil {
+		return s.settle(ctx, t, nil)
+	}
+	return nil
 }
 
 func (t *Turn) beginEdit(ctx context.Context, paths []string) error {
@@ -35,10 +46,8 @@ func (t *Turn) beginEdit(ctx context.Context, paths []string) error {
 	if err := t.open(ctx); err != nil {
 		return err
 	}
-	if s.jobs || s.claimant(t) != nil { // What they have changed so far comes first.
-		if err := s.settle(ctx, t, nil); err != nil {
-			return err
-		}
+	if err := t.settleOthers(ctx); err != nil {
+		return err
 	}
 	var r record
 	for _, rel := range paths {

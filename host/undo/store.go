@@ -124,8 +124,8 @@ func (s *Store) Close() error {
 	return err
 }
 
-// Unsaved returns what undo could not bring back, at or below paths. If no
-// snapshot can be taken, that is all of them.
+// Unsaved returns what undo could not bring back after a command, at or below
+// paths. If no snapshot can be taken, that is all of them.
 func (s *Store) Unsaved(ctx context.Context, paths []string) (unsaved []string) {
 	if len(paths) == 0 {
 		return nil
@@ -143,6 +143,15 @@ func (s *Store) Unsaved(ctx context.Context, paths []string) (unsaved []string) 
 		return paths
 	}
 	return sortedSet(unsaved)
+}
+
+// TooLarge returns the files among paths that Edit could not save. Unlike Unsaved
+// it needs no snapshot.
+func (s *Store) TooLarge(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(rel string) bool {
+		info, err := s.root.OS().Lstat(rel)
+		return err != nil || !info.Mode().IsRegular() || info.Size() <= s.opts.Limits.FileSize
+	})
 }
 
 // The store's folder holds these.

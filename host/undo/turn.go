@@ -22,7 +22,6 @@ type TurnInfo struct {
 
 // CommandInfo describes a command that is about to run.
 type CommandInfo struct {
-	Line string
 	// Names are the workspace paths that the line mentions. Those that are files
 	// are read again afterwards, whatever their times say.
 	Names []string
@@ -161,6 +160,14 @@ func (t *Turn) Changed() []Change {
 		return nil
 	}
 	return summarise(t.journal.changes).Changes
+}
+
+// HadEffects reports whether the turn has begun an edit or a command. One that
+// has not may be dropped without End, and then leaves no record.
+func (t *Turn) HadEffects() bool {
+	t.store.mu.Lock()
+	defer t.store.mu.Unlock()
+	return t.journal != nil
 }
 
 // End finishes the turn. One that changed nothing is recorded too, because undo

@@ -117,7 +117,9 @@ func (s *Store) lastUndone(conversation string) (turns []*journal, err error) {
 		}
 		return true
 	})
-	if err == nil && len(turns) == 0 {
+	if errors.Is(err, errDamaged) && len(turns) > 0 {
+		err = nil // It lies before the turns that were undone.
+	} else if err == nil && len(turns) == 0 {
 		err = ErrNothingToRedo
 	}
 	slices.Reverse(turns)

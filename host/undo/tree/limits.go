@@ -26,10 +26,10 @@ type Limits struct {
 }
 
 // fits decides whether a file is saved.
-func (s *Scanner) fits(rel string, size int64) bool {
-	room := s.limits.StoreSize
+func (w *walk) fits(rel string, size int64) bool {
+	room := w.limits.StoreSize
 	switch {
-	case size > s.limits.FileSize && !inGit(rel): // A repository is no use without its largest pack.
+	case size > w.limits.FileSize && !inGit(rel): // A repository is no use without its largest pack.
 		return false
 	case size > math.MaxUint32:
 		return false
@@ -38,7 +38,7 @@ func (s *Scanner) fits(rel string, size int64) bool {
 	case size > 64<<10:
 		room = room / 4 * 3
 	}
-	return s.blobs.Size()+size <= room
+	return w.insist || w.blobs.Size()+size <= room
 }
 
 func inGit(rel string) bool { return gitstate.Dir(rel) != "" }

@@ -82,7 +82,8 @@ func (s *Scanner) Snapshot(ctx context.Context, suspects []string) (blob.ID, err
 	return s.top.id, s.blobs.Flush()
 }
 
-// Look saves one path as it is now: for a folder, its mode alone.
+// Look saves one path as it is now: for a folder, its mode alone. A file within
+// the size limit is saved however full the store is.
 func (s *Scanner) Look(ctx context.Context, rel string) (State, error) {
 	d, err := openDir(s.root, path.Dir(rel))
 	if gone(err) {
@@ -91,7 +92,9 @@ func (s *Scanner) Look(ctx context.Context, rel string) (State, error) {
 		return State{}, err
 	}
 	defer d.Close()
-	e, err := s.newWalk(ctx).entry(d, path.Dir(rel), entry{name: path.Base(rel)}, false)
+	w := s.newWalk(ctx)
+	w.insist = true
+	e, err := w.entry(d, path.Dir(rel), entry{name: path.Base(rel)}, false)
 	return e.State, err
 }
 

@@ -64,8 +64,9 @@ type walk struct {
 	ctx      context.Context
 	slots    chan struct{}
 	touched  notices
-	watching bool
-	audit    bool
+	watching bool // Folders get watches as they are listed.
+	audit    bool // Saved folders are listed even if they are watched.
+	insist   bool // The store's size is no reason to leave a file out.
 
 	seen    atomic.Int64
 	newLink atomic.Bool
