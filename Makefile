@@ -1,0 +1,26 @@
+BIN := $(CURDIR)/bin
+
+.PHONY: build run test test-live lint bench generate
+
+build:
+	GOBIN="$(BIN)" go install -trimpath -ldflags='-s -w' ./...
+
+run: build
+	host/scripts/run.sh "$(BIN)"
+
+test:
+	go test -trimpath -race ./...
+
+test-live:
+	host/scripts/test-live.sh
+
+lint:
+	golangci-lint run ./...
+	go vet -trimpath ./...
+
+bench:
+	go test -trimpath -p 1 -run '^$$' -bench . -timeout 1h ./...
+
+# Needs buf, protoc-gen-go and protoc-gen-go-grpc.
+generate:
+	go generate ./...
