@@ -22,7 +22,8 @@ func FixedBudget(window, tools int) int {
 	default:
 		budget = min(mediumBudget+(largeBudget-mediumBudget)*(window-medium)/(large-medium), largeBudget)
 	}
-	return min(budget, budgetPerTool*max(tools, 4))
+	// The estimate can be a few in a hundred too low.
+	return min(budget, budgetPerTool*max(tools, 4)) * 96 / 100
 }
 
 // Steps is the default limit on the steps of a turn.

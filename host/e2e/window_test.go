@@ -1,0 +1,220 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/pkoukk/tiktoken-go"
+	loader "github.com/pkoukk/tiktoken-go-loader"
+
+	"example.com/bulkhead/host/model"
+	"example.com/bulkhead/host/model/modeltest"
+)
+
+var o200k = sync.OnceValues(func() (*tiktoken.Tiktoken, error) {
+	tiktoken.SetBpeLoader(loader.NewOfflineLoader())
+	return tiktoken.GetEncoding("o200k_base")
+})
+
+// fixedTokens counts the system text and the tools' JSON of the latest request.
+func (w *world) fixedTokens() int {
+	encoding, err := o200k()
+	w.must(err)
+	var body struct{ Tools json.RawMessage }
+	w.must(json.Unmarshal([]byte(w.lastRequest().Body), &body))
+	return len(encoding.EncodeOrdinary(w.lastRequest().System)) + len(encoding.EncodeOrdinary(string(body.Tools)))
+}
+
+// wantExtension checks that each request begins with the whole of the one before.
+func (w *world) wantExtension() {
+	w.t.Helper()
+	requests := w.server.Requests()
+	for i := 1; i < len(requests); i++ {
+		if !requests[i].Extends(requests[i-1]) {
+			w.t.Errorf("request %d does not extend the one before:\n%s\n%s", i+1, requests[i-1].Body, requests[i].Body)
+		}
+	}
+}
+
+// wantPairs checks that each call is followed by its result, and no result stands alone.
+func wantPairs(t *testing.T, r modeltest.Request) {
+	t.Helper()
+	var open []model.Call
+	for _, m := range r.Messages {
+		switch {
+		case m.Role == model.Result && len(open) > 0 && open[0].ID == m.CallID:
+			open = open[1:]
+		case m.Role != model.Result && len(open) == 0:
+			open = m.Calls
+		default:
+			t.Fatalf("request %d parts a call from its result: %s", r.Number, r.Body)
+		}
+	}
+}
+
+func TestTheFixedPromptKeepsItsLimits(t *testing.T) {
+	project := files{
+		"go.mod": "module x\n", "Makefile": "test:\nbuild:\nlint:\n", "package.json": `{"scripts":{"test":"x","build":"y"}}`,
+	}
+	for i := range 80 {
+		project[fmt.Sprintf("component_%d/index.go", i)] = "package x\n"
+	}
+	w := newWorld(t, project)
+	w.gitInit()
+	// With a language server, a skill and a person, every default tool is on offer.
+	w.write(w.outside+"/gopls", "")
+	w.must(os.Chmod(w.outside+"/gopls", 0o755))
+	w.env = append(w.env, "PATH="+w.outside+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	w.write(w.home+"/.agents/skills/release/SKILL.md", "---\nname: release\ndescription: Cut a release\n---\nTag it.\n")
+
+	for _, c := range []struct {
+		window, bundle string
+		tools, most    int
+	}{
+		{"4k", "default", 20, 1150}, {"8k", "default", 20, 1150}, {"32k", "default", 20, 1700}, {"1024k", "default", 20, 2500},
+		{"8k", "minimal", 4, 580}, {"1024k", "minimal", 4, 580},
+	} {
+		w.converse([]string{"hi"}, "--ctx", c.window, "--bundle", c.bundle).ok()
+		got := w.fixedTokens()
+		t.Logf("%s, %s: %d tokens with %d tools", c.window, c.bundle, got, len(w.toolNames()))
+		if got > c.most || len(w.toolNames()) != c.tools {
+			t.Errorf("%s, %s: %d tokens with %v; want at most %d with %d tools", c.window, c.bundle, got, w.toolNames(), c.most, c.tools)
+		}
+		contains(t, w.lastRequest().System, "Go", "make test")
+		contains(t, w.lastRequest().Body, `"replace_all"`, `"background"`)
+	}
+}
+
+func TestRequestsExtendAcrossTurnsModesRulesAndResume(t *testing.T) {
+	w := newWorld(t, files{"AGENTS.md": "Use <tabs> & café.\r\n", "a.txt": "one\n"},
+		modeltest.Reply{Reasoning: "Look first.", Calls: call("Read", args{"file_path": "a.txt"}).Calls}, say("It says one."),
+		write("new/file.txt", "x"))
+	w.run("what is in a.txt?").ok()
+	contains(t, w.lastRequest().System, "Use <tabs> & café.")
+	w.run("--continue", "add a file").ok()
+
+	w.write("AGENTS.md", "Use spaces.\n")
+	w.run("--continue", "--mode", "plan", "plan it").ok()
+	contains(t, w.lastRequest().Last().Text, "Use spaces.", "Plan mode")
+	w.run("--continue", "go on").ok()
+	contains(t, w.lastRequest().Last().Text, "no longer applies")
+	contains(t, w.lastRequest().Body, "Look first.")
+	w.wantExtension()
+
+	w.run("--continue", "--ctx", "8k", "again").exits(0, "reads the whole prompt once more")
+}
+
+// readMany reads a different file at each of n steps, whatever was compacted.
+func (w *world) readMany(n int, line string) {
+	for i := range n {
+		w.write(fmt.Sprintf("src/f%d.txt", i), strings.Repeat(fmt.Sprintln(line, i), 20+i%17))
+	}
+	var step atomic.Int32
+	w.server.Handle(func(modeltest.Request) modeltest.Reply {
+		if i := int(step.Add(1)) - 1; i < n {
+			return call("Read", args{"file_path": fmt.Sprintf("src/f%d.txt", i)})
+		}
+		return say("Done.")
+	})
+}
+
+func TestALongTurnFitsASmallWindow(t *testing.T) {
+	const request = "Rename foo, and leave b.go alone."
+	w := newWorld(t, nil, write("made.txt", "x"), call("TodoWrite", args{"todos": []args{{"text": "rename everywhere", "state": "doing"}}}))
+	w.server.Window(8192)
+	w.readMany(198, "return compute(value, other) + offset //")
+	w.run("--ctx", "8k", "--max-steps", "201", request).ok()
+
+	requests, extending := w.server.Requests(), 0
+	for i, r := range requests {
+		if r.Rejected {
+			t.Errorf("request %d did not fit", r.Number)
+		}
+		contains(t, r.Body, request)
+		wantPairs(t, r)
+		if i > 0 && r.Extends(requests[i-1]) {
+			extending++
+		}
+	}
+	t.Logf("%d of %d requests extend the one before", extending, len(requests)-1)
+	if len(requests) != 201 || extending*5 < 4*200 {
+		t.Errorf("%d of %d requests extend the one before", extending, len(requests))
+	}
+	contains(t, w.lastRequest().Body, "made.txt", "rename everywhere")
+	id := w.bulkhead("history", "--json").ok().jsonLines()[0]["id"].(string)
+	contains(t, w.bulkhead("history", id).ok().stdout, "offset // 3\n")
+}
+
+func TestAnOverflowTeachesTheWindow(t *testing.T) {
+	w := newWorld(t, nil)
+	w.server.HiddenWindow(6000)
+	w.readMany(40, "이 줄은 한국어로 쓴 주석입니다 这是中文")
+	w.run("--max-steps", "50", "read them all").ok()
+	rejected := slices.DeleteFunc(w.server.Requests(), func(r modeltest.Request) bool { return !r.Rejected })
+	if len(rejected) != 1 {
+		t.Errorf("%d requests were rejected, want just the one that taught the window", len(rejected))
+	}
+	contains(t, w.lastRequest().Body, "read them all")
+}
+
+func TestHugeResultsAndRequestsDoNotBreakTheConversation(t *testing.T) {
+	flood := bash("seq 1 300000")
+	w := newWorld(t, nil, calls(flood, bash("seq 2 300000"), bash("seq 3 300000"), bash("seq 4 300000")), flood)
+	w.server.Window(8192)
+	w.run("--ctx", "8k", "count").ok()
+	if last := w.lastRequest().Last().Text; len(last) > 8192 || !strings.Contains(last, "300000") {
+		t.Errorf("a result of %d bytes, or without its end", len(last))
+	}
+	w.start(strings.Repeat("word ", 20000), "run", "--ctx", "8k", "--continue").wait().exits(3, "put long material in a file")
+	w.run("--ctx", "8k", "--continue", "and now?").ok()
+	if slices.ContainsFunc(w.server.Requests(), func(r modeltest.Request) bool { return r.Rejected }) {
+		t.Error("a request did not fit")
+	}
+}
+
+func TestAKillBetweenResultsLeavesNoCallUnanswered(t *testing.T) {
+	w := newWorld(t, nil, calls(bash("echo first"), bash("touch started; sleep 600")))
+	r := w.start("", "run", "go")
+	w.until("the second call starts", func() bool { return w.exists("started") })
+	w.must(r.Process.Kill())
+	r.wait()
+	w.run("--continue").ok()
+	w.wantResults("first", "interrupted")
+	wantPairs(t, w.lastRequest())
+}
+
+func TestTheCheckGoesBackToTheModel(t *testing.T) {
+	w := newWorld(t, nil, write("a.txt", "bad\n"), say("Done."), bash("echo good > a.txt"), say("Fixed."))
+	const check = "grep good a.txt || { echo not yet; exit 1; }"
+	w.run("--check", check, "fix it").ok()
+	contains(t, w.server.Requests()[2].Last().Text, "not yet")
+
+	w.server.Add(bash("echo bad > a.txt"))
+	w.run("--check", check, "break it").exits(5, "still fails")
+	if n := len(w.server.Requests()); n != 4+5 {
+		t.Errorf("%d requests; the check should go back three times", n)
+	}
+	w.run("--check", check, "change nothing").ok()
+}
+
+func TestTheGradeSetsGuidanceAndFollowsFailures(t *testing.T) {
+	w := newWorld(t, nil)
+	w.run("--model", "qwen3:1.7b", "hi").ok()
+	contains(t, w.lastRequest().System, "at most 3 files", "200 lines")
+	w.configure("grade = \"large\"\n")
+	w.run("--model", "qwen3:1.7b", "hi").ok()
+	contains(t, w.lastRequest().System, "at most 12 files", "800 lines")
+
+	w.configure("")
+	w.server.Add(call("Nope", args{}), call("Read", args{"what": 1}), call("Neither", args{}), say("I give up."))
+	w.converse([]string{"try", "again"}).ok()
+	contains(t, w.lastRequest().System, "at most 6 files")
+	contains(t, w.lastRequest().Last().Text, "at most 3 files")
+}
