@@ -32,6 +32,8 @@ type Agent struct {
 
 	mu       sync.Mutex
 	steering []string
+	// wake, if set, ends a wait when the person speaks.
+	wake context.CancelFunc
 }
 
 // Setup is what a turn works with.
@@ -42,6 +44,9 @@ type Setup struct {
 
 	// Source lacks the model, the window and the tools, which the agent fills in.
 	Source prompt.Source
+	// Shared is another agent's prefix. If it suits, it is used as it is, so that
+	// the server has read it already.
+	Shared history.Prefix
 	// Notes returns the standing instructions. It is called before each step,
 	// since the person may change the mode at any time.
 	Notes func() prompt.Notes
@@ -58,9 +63,11 @@ type Setup struct {
 	Spend func() error
 	// Check is a command that must pass before a turn that changed files is done.
 	Check string
-	// Pending, if set, is called when the model wants to finish. It may wait, and
-	// any text that it returns goes to the model, which then goes on.
+	// Pending, if set, is called when the model wants to finish. It may wait, until
+	// its context ends. Any text that it returns goes to the model, which goes on.
 	Pending func(context.Context) string
+	// Delegated, if set, returns what other agents used on this turn's behalf.
+	Delegated func() model.Usage
 }
 
 // Gate runs the calls of one turn.
@@ -87,7 +94,19 @@ type Input struct {
 func (a *Agent) Steer(text string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.steering = append(a.steering, text)
+	if a.steering = append(a.steering, text); a.wake != nil {
+		a.wake()
+	}
+}
+
+// untilSteered returns a context that ends once there are words to take.
+func (a *Agent) untilSteered(ctx context.Context) (context.Context, context.CancelFunc) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if ctx, a.wake = context.WithCancel(ctx); len(a.steering) > 0 {
+		a.wake()
+	}
+	return ctx, a.wake
 }
 
 // TakeSteering returns and forgets the words that no step has taken yet.

@@ -104,7 +104,7 @@ func (t *turn) accept(request model.Request, got model.Reply, failure error) (re
 	if r.babbled {
 		r.Message.Text, failure = tokens.Cut(r.Message.Text, 100, t.meter.Text), nil
 	}
-	if r.Notice != "" && !t.warned {
+	if r.Notice != "" && !t.warned && !t.Model.Info().PromptedTools {
 		t.warned = true
 		t.notice("%s", r.Notice)
 	}

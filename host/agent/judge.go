@@ -71,8 +71,10 @@ func (t *turn) judgeAnswer(ctx context.Context, r reply) (nudge string, err erro
 	default:
 		t.nudges = 0
 		if t.Pending != nil {
-			if nudge = t.Pending(ctx); nudge != "" {
-				return nudge, nil
+			waiting, cancel := t.untilSteered(ctx)
+			defer cancel()
+			if nudge = t.Pending(waiting); nudge != "" || waiting.Err() != nil {
+				return t.clean(nudge), context.Cause(ctx)
 			}
 		}
 		return t.check(ctx)

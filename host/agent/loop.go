@@ -61,6 +61,9 @@ func (t *turn) work(ctx context.Context, input Input) (err error) {
 	defer func() {
 		err = errors.Join(err, t.Gate.End())
 		t.outcome.Files = t.Gate.Changed()
+		if t.Delegated != nil {
+			t.outcome.Usage = t.outcome.Usage.Add(t.Delegated())
+		}
 		t.Judge.Observe(t.calls, t.slips)
 	}()
 	if err := t.open(input); err != nil {

@@ -45,8 +45,11 @@ func (s *Setup) Prefix(current history.Prefix) history.Prefix {
 	for _, tool := range s.Tools {
 		source.Tools = append(source.Tools, PromptTool(tool))
 	}
-	if source.Key() == current.Key {
+	switch source.Key() {
+	case current.Key:
 		return current
+	case s.Shared.Key:
+		return s.Shared
 	}
 	source.Notes = s.Notes()
 	return prompt.Build(source)
@@ -85,6 +88,7 @@ func newRepairer(tools []toolbox.Tool, prefix history.Prefix) *repair.Repairer {
 	for _, tool := range tools {
 		known = append(known, repair.Tool{
 			Name:            tool.GetName(),
+			ReadOnly:        tool.GetReadOnly(),
 			Aliases:         tool.GetAliases(),
 			ArgumentAliases: tool.GetArgumentAliases(),
 			Schema:          json.RawMessage(tool.GetSchemaJson()),

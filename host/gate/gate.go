@@ -56,6 +56,9 @@ type Gate struct {
 	Root *workspace.Root
 	Undo *undo.Store
 	Pool *toolbox.Pool
+	// GitWritable, for a worker's worktree, is all that its commands may write to in
+	// the git folder that it shares with its parent.
+	GitWritable []string
 
 	// writing makes checking a file and replacing it one step.
 	writing sync.Mutex

@@ -9,18 +9,22 @@ import (
 	"example.com/bulkhead/host/grade"
 	"example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/model/server"
+	"example.com/bulkhead/host/slot"
 )
 
 // link is a model that has been reached, with what has been learnt of it.
 type link struct {
 	client model.Client
 	judge  *grade.Judge
+	// scheduler is shared by every link to the same server.
+	scheduler *slot.Scheduler
 }
 
 // links holds one link for each way that a server has been set up.
 type links struct {
 	connecting sync.Mutex
 	made       sync.Map
+	schedulers sync.Map
 }
 
 // linkKey leaves out what can change without connecting again.
@@ -52,7 +56,8 @@ func (s *Session) link(ctx context.Context, settings config.Server) (*link, erro
 	if info.WindowGuessed {
 		s.noticeOnce(fmt.Sprintf("The server does not say how large its window is, so %d tokens are assumed; set --ctx if you know.", info.Window))
 	}
-	made := &link{client: client, judge: grade.NewJudge(info.Model, grade.Grade(settings.Grade))}
+	scheduler, _ := s.links.schedulers.LoadOrStore(info.URL, &slot.Scheduler{})
+	made := &link{client: client, scheduler: scheduler.(*slot.Scheduler), judge: grade.NewJudge(info.Model, grade.Grade(settings.Grade))}
 	s.links.made.Store(linkKey(settings), made)
 	return made, nil
 }

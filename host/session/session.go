@@ -179,7 +179,6 @@ func (s *Session) Resume(id string) error {
 
 // Close ends the workers, the jobs and the plugins.
 func (s *Session) Close() error {
-	s.dismissCrew()
 	stopped, err := s.Processes.StopAllJobs(context.Background())
 	if stopped > 0 {
 		plural := map[bool]string{true: "s"}[stopped > 1]

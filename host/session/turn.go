@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"sync"
 
 	"example.com/bulkhead/config"
@@ -12,16 +11,11 @@ import (
 	"example.com/bulkhead/host/brief"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/gate"
-	"example.com/bulkhead/host/grade"
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/prompt"
 	"example.com/bulkhead/host/toolbox"
+	"example.com/bulkhead/host/workers"
 )
-
-// crew is the session's workers; so far there are none.
-type crew struct{}
-
-func (s *Session) dismissCrew() {}
 
 // use makes log the conversation with the person.
 func (s *Session) use(log *history.Log) {
@@ -39,6 +33,11 @@ func (s *Session) emit(e event.Event) {
 	s.options.Emit(e)
 }
 
+// root is the seat of the agent that the person talks to.
+func (s *Session) root() *seat {
+	return &seat{session: s, gate: s.gate, log: s.Log(), server: s.Server(), mode: s.Mode, emit: s.emit}
+}
+
 // prepare begins a turn of the agent that the person talks to.
 func (s *Session) prepare(ctx context.Context, number int, request string) (*agent.Setup, error) {
 	if s.turns++; s.turns > 1 {
@@ -46,59 +45,53 @@ func (s *Session) prepare(ctx context.Context, number int, request string) (*age
 			s.noticeOnce("The settings were not read again: " + err.Error())
 		}
 	}
-	turn := s.gate.Begin(gate.Scope{
-		Conversation: s.Log().ID(),
-		Turn:         number,
-		Request:      request,
-		Log:          s.Log(),
-		Emit:         s.emit,
-		ReadOnly:     func() bool { return s.Mode().ReadOnly() },
-	})
-	setup, err := s.setup(ctx, turn)
-	if err != nil {
-		return nil, errors.Join(err, turn.End())
+	root := s.root()
+	var err error
+	if root.tree, err = workers.Open(s.journal(), cmp.Or(s.Config.MaxSteps, workers.DefaultSteps), s.emit); err != nil {
+		return nil, err
 	}
-	setup.Gate, setup.Check = turn, s.Config.Check
+	s.crew.tree.Store(root.tree)
+	root.leave = func() error {
+		s.crew.tree.Store(nil)
+		return root.tree.Close()
+	}
+	root.begin(number, request)
+	if err := s.equip(ctx, root); err != nil {
+		return nil, errors.Join(err, root.End())
+	}
+	setup := root.working()
+	setup.Check, setup.Delegated = s.Config.Check, root.tree.Usage
 	if s.Mode() == config.ModeAuto {
 		setup.Hint = prompt.Hint(request)
 	}
 	return setup, nil
 }
 
-// setup gathers the model and the tools. turn is nil between turns.
-func (s *Session) setup(ctx context.Context, turn *gate.Turn) (*agent.Setup, error) {
+// idle is the setup between turns, for looking at the prompt.
+func (s *Session) idle(ctx context.Context) (*agent.Setup, error) {
+	root := s.root()
+	if err := s.equip(ctx, root); err != nil {
+		return nil, err
+	}
+	return root.setup(), nil
+}
+
+// equip gives the root seat its model and tools, which workers then inherit.
+func (s *Session) equip(ctx context.Context, root *seat) (err error) {
 	var kit toolbox.Kit
 	var kitErr error
 	var finding sync.WaitGroup
-	finding.Go(func() { kit, kitErr = s.kit(ctx, turn) })
-	server := s.dials.get().server
-	connected, err := s.link(ctx, server)
+	finding.Go(func() { kit, kitErr = s.kit(ctx, root.Turn) })
+	root.link, err = s.link(ctx, root.server)
 	finding.Wait()
 	if err = cmp.Or(err, kitErr); err != nil {
-		return nil, err
+		return err
 	}
-	if turn != nil {
-		turn.Kit = kit
-	}
-	standing := s.standingNotes(connected.client.Info().Window)
-	judged, _ := connected.judge.Grade()
-	return &agent.Setup{
-		Model:  connected.client,
-		Effort: server.Effort,
-		Judge:  connected.judge,
-		Source: prompt.Source{
-			System:   s.Latest().System,
-			Guidance: s.Latest().Guidance,
-			Brief:    func() brief.Brief { return brief.Read(s.Root.Dir(), s.gate.Hides) },
-		},
-		Notes:    func() prompt.Notes { return notes(standing, s.Mode(), judged) },
-		Tools:    kit.Tools,
-		MaxSteps: s.Config.MaxSteps,
-	}, nil
+	root.kit, root.standing = kit, s.standingNotes(root.link.client.Info().Window)
+	return nil
 }
 
-func notes(standing prompt.Notes, mode config.Mode, g grade.Grade) prompt.Notes {
-	all := prompt.Notes{"the work mode": prompt.ModeNote(mode), "the size of a step": g.Guidance()}
-	maps.Copy(all, standing)
-	return all
+func (s *Session) source(g *gate.Gate) prompt.Source {
+	read := func() brief.Brief { return brief.Read(g.Root.Dir(), g.Hides) }
+	return prompt.Source{System: s.Latest().System, Guidance: s.Latest().Guidance, Brief: read}
 }

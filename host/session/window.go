@@ -8,7 +8,7 @@ import (
 
 // Shares estimates what fills the window. Call it between turns.
 func (s *Session) Shares(ctx context.Context) ([]agent.Share, error) {
-	setup, err := s.setup(ctx, nil)
+	setup, err := s.idle(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -17,7 +17,7 @@ func (s *Session) Shares(ctx context.Context) ([]agent.Share, error) {
 
 // Compact shortens the conversation between turns, with a summary by the model if asked.
 func (s *Session) Compact(ctx context.Context, summarise bool) error {
-	setup, err := s.setup(ctx, nil)
+	setup, err := s.idle(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (s *Session) Compact(ctx context.Context, summarise bool) error {
 // Warm has a local server read the prompt while the person types. It must have
 // returned before a turn begins.
 func (s *Session) Warm(ctx context.Context) error {
-	setup, err := s.setup(ctx, nil)
+	setup, err := s.idle(ctx)
 	if err != nil || !setup.Model.Info().Local {
 		return err
 	}

@@ -1,0 +1,74 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/bulkhead/config"
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/process"
+	"example.com/bulkhead/host/sandbox"
+	"example.com/bulkhead/host/toolbox"
+)
+
+// maxGitOutput holds the names of a million files.
+const maxGitOutput = 64 << 20
+
+// gitSettings keep the host's own calls from running hooks, waiting for a
+// passphrase, or repacking behind other workers' backs.
+var gitSettings = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+
+// Git runs git for the host itself, in the sandbox, with more folders to write to.
+func (g *Gate) Git(ctx context.Context, writable []string, dir string, args ...string) (string, error) {
+	policy := &sandbox.Policy{Workspace: g.Root.Dir(), Write: writable, Unprotect: true}
+	argv := slices.Concat([]string{"git", "-C", dir}, gitSettings, args)
+	running, err := g.Processes.Start(process.Spec{Argv: argv, Dir: g.Root.Dir(), Env: []string{"LC_ALL=C"}, Policy: policy, Pipes: true})
+	if err != nil {
+		return "", err
+	}
+	running.Stdin.Close()
+	defer running.Stdout.Close()
+	defer running.Stderr.Close()
+	// TERM first, so that git removes its lock files.
+	defer context.AfterFunc(ctx, func() { _ = running.Stop(context.Background()) })()
+
+	var out bytes.Buffer
+	var complaints process.Output
+	var draining sync.WaitGroup
+	draining.Go(func() { _, _ = io.Copy(&complaints, running.Stderr) })
+	_, _ = io.CopyN(&out, running.Stdout, maxGitOutput)
+	_, _ = io.Copy(io.Discard, running.Stdout)
+	draining.Wait()
+	if <-running.Done(); running.ExitCode() != 0 {
+		return out.String(), fmt.Errorf("git: %s", strings.TrimSpace(readable(complaints.Text(1000))))
+	}
+	return out.String(), nil
+}
+
+// Merge lets act bring a worker's changes to rels into the workspace, as it would
+// let a command: under the rules, with approval, between snapshots and audited.
+func (t *Turn) Merge(ctx context.Context, worker string, rels []string, diff string, act func() error) error {
+	c := &call{Turn: t, plugin: &toolbox.Plugin{}, shown: event.Call{Tool: "merge", Subject: worker}}
+	return c.audited(action{effect: "merge", target: worker}, func(a *action) error {
+		for _, rel := range rels {
+			if _, err := c.target(a, rel, c.Root.ResolveEntry); err != nil {
+				return err
+			}
+		}
+		if err := c.approveChange(ctx, a, "merging the work of "+worker, diff, config.ApprovalConfirm, rels...); err != nil {
+			return err
+		}
+		done, err := c.watch(ctx, "merge "+worker, nil)
+		if err != nil {
+			return err
+		}
+		defer done()
+		return act()
+	})
+}

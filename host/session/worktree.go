@@ -1,0 +1,186 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/terminal"
+	"example.com/bulkhead/host/trust"
+	"example.com/bulkhead/host/undo"
+	"example.com/bulkhead/host/workers"
+	"example.com/bulkhead/host/workspace"
+	"example.com/bulkhead/host/worktree"
+)
+
+// worktreesDir lies beside Bulkhead's own folders, which no command may read.
+func (s *Session) worktreesDir() string {
+	return filepath.Join(s.Dirs.Data+"-worktrees", filepath.Base(s.StateDir))
+}
+
+// repository is the one that the seat's workspace is in. The host's git calls may
+// write to its git folder and to the worktrees.
+func (st *seat) repository(ctx context.Context) (*worktree.Repository, error) {
+	var writable []string
+	git := func(ctx context.Context, dir string, args ...string) (string, error) {
+		return st.gate.Git(ctx, writable, dir, args...)
+	}
+	found, err := worktree.Find(ctx, git, st.gate.Root.Dir())
+	if err != nil {
+		return nil, err
+	}
+	writable = []string{found.Common, st.session.worktreesDir()}
+	return found, os.MkdirAll(st.session.worktreesDir(), 0o700)
+}
+
+// worktreeOf returns a child's worktree, making it anew if a merge removed it.
+func (st *seat) worktreeOf(ctx context.Context, dir string) (worktree.Tree, error) {
+	st.session.crew.repository.Lock()
+	defer st.session.crew.repository.Unlock()
+	repository, err := st.repository(ctx)
+	if err != nil {
+		return worktree.Tree{}, err
+	}
+	tree := repository.At(dir)
+	return tree, tree.Ensure(ctx, st.gate.Hides)
+}
+
+func (st *seat) addWorktree(ctx context.Context, r *workers.Record) error {
+	if r.ReadOnly {
+		return errors.New("a worktree adds a branch, and this work mode is read-only; start the worker without one")
+	}
+	dir := filepath.Join(st.session.worktreesDir(), r.Name+"-"+st.session.Log().ID()[:5])
+	tree, err := st.worktreeOf(ctx, dir)
+	if errors.Is(err, worktree.ErrNoCommit) {
+		r.State, r.Summary = workers.NeedsCommit, err.Error()
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.Worktree, r.Branch = dir, tree.Branch
+	if n := tree.Uncommitted(ctx); n > 0 {
+		r.Task += fmt.Sprintf("\n\n(Your worktree starts from the last commit; your parent has %d uncommitted changes that it lacks.)", n)
+	}
+	return nil
+}
+
+// enterWorktree gives a worker's seat a gate of its own, for this turn.
+func (st *seat) enterWorktree(ctx context.Context) error {
+	s := st.session
+	tree, err := st.parent.worktreeOf(ctx, st.worker.Worktree)
+	if err != nil {
+		return err
+	}
+	root, err := workspace.Open(tree.Home())
+	if err != nil {
+		return err
+	}
+	branches, err := tree.Branches(ctx)
+	if err == nil {
+		err = st.awaitTrust(ctx, root.Dir())
+	}
+	var store *undo.Store
+	if err == nil {
+		store, err = undo.Open(undo.Options{Dir: filepath.Join(s.Dirs.Project(root.Dir()), "undo"), Root: root})
+	}
+	if err != nil {
+		return errors.Join(err, root.Close())
+	}
+	st.gate = s.newGate(s.gate.Authority, root, store)
+	st.gate.GitWritable = tree.Writable()
+	st.leave = func() error {
+		st.gate.Pool.Keep(nil)
+		// An interrupted worker's files stay in its worktree, and a merge commits them.
+		if ctx.Err() == nil {
+			if err = tree.Verify(ctx, branches); err == nil {
+				err = tree.Commit(ctx, commitMessage(st.worker))
+			}
+		}
+		return errors.Join(err, store.Close(), root.Close())
+	}
+	return nil
+}
+
+func commitMessage(r workers.Record) string {
+	return terminal.Line(cmp.Or(r.Purpose, "Work of "+r.Name), 72)
+}
+
+// awaitTrust holds a worker until a person has trusted its worktree's settings.
+func (st *seat) awaitTrust(ctx context.Context, dir string) error {
+	s := st.session
+	status, err := trust.CheckCopy(s.Dirs, dir, s.Root.Dir())
+	if err != nil || !status.HasProject || status.Trusted {
+		return err
+	}
+	if status, err = trust.Check(s.Dirs, dir); err != nil || status.Trusted {
+		return err
+	}
+	files := strings.Join(status.Files, ", ")
+	if s.options.Ask == nil {
+		return fmt.Errorf("%s: its worktree holds project settings that are not trusted (%s), and nobody can be asked here; the user must commit them and run `bulkhead trust`", workers.NeedsTrust, files)
+	}
+	grant, err := trust.Offer(s.Dirs, dir)
+	if err != nil {
+		return err
+	}
+	st.tree.Update(st.worker.Name, func(r *workers.Record) { r.State = workers.NeedsTrust })
+	question := event.Question{Worker: st.worker.Name, Text: "trusting the project settings in this worker's worktree (" + files + ")", Choices: []event.Choice{event.Once}}
+	answer, err := st.gate.Question(ctx, question, "")
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(question.Choices, answer.Choice) {
+		return fmt.Errorf("the user did not trust the settings in its worktree, so it never started. %s", answer.Text)
+	}
+	st.tree.Update(st.worker.Name, func(r *workers.Record) { r.State = workers.Running })
+	return grant()
+}
+
+// Merge implements workers.Shop.
+func (st *seat) Merge(ctx context.Context, r workers.Record) (workers.State, string, error) {
+	tree, err := st.worktreeOf(ctx, r.Worktree)
+	if err != nil {
+		return "", "", err
+	}
+	var conflict *worktree.ConflictError
+	if err = tree.Verify(ctx, nil); err == nil {
+		err = tree.Commit(ctx, commitMessage(r))
+	}
+	if err == nil {
+		err = tree.CatchUp(ctx)
+	}
+	if errors.As(err, &conflict) {
+		return workers.Conflict, conflict.Error(), nil
+	} else if err != nil {
+		return "", "", err
+	}
+	paths, diff, err := tree.Incoming(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	for i, path := range paths {
+		paths[i] = filepath.Join(tree.Workspace, strings.Repeat("../", strings.Count(tree.Prefix, "/")), path)
+	}
+	summary := "Its work is on your branch."
+	err = st.Turn.Merge(ctx, r.Name, paths, diff, func() error {
+		// Once begun, a merge is not left half done.
+		ctx := context.WithoutCancel(ctx)
+		st.session.crew.repository.Lock()
+		defer st.session.crew.repository.Unlock()
+		if err := tree.Land(ctx); err != nil {
+			return fmt.Errorf("your files are unchanged; commit your own changes, then merge again (%w)", err)
+		}
+		if err := tree.Remove(ctx); err != nil {
+			summary += " Its worktree was kept: " + err.Error()
+			return nil
+		}
+		return errors.Join(tree.DeleteBranch(ctx), os.RemoveAll(st.session.Dirs.Project(tree.Home())))
+	})
+	return workers.Merged, summary, err
+}
