@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"example.com/bulkhead/config"
 )
 
 // cacheLife is short enough to notice a provider's changes, and saves all but a day's first start the probes.
@@ -41,15 +43,13 @@ func (c cache) save(f facts) error {
 		return nil
 	}
 	data, err := json.Marshal(f)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(string(c)), 0o700)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = os.WriteFile(string(c), data, 0o600)
-	}
-	return err
+	return config.WritePrivate(string(c), data)
 }
 
+// selfHosted reports whether the server is one that people run themselves.
 func selfHosted(server string) bool {
-	return server == llamaCpp || server == ollama || server == lmStudio || server == vLLM
+	return server == LlamaCpp || server == ollama || server == lmStudio || server == vLLM
 }

@@ -20,7 +20,7 @@ import (
 )
 
 func TestRetries(t *testing.T) {
-	slip := modeltest.Reply{Status: 500, Text: "error parsing tool call: raw='{}]'"}
+	slip := modeltest.Reply{Status: 500, Text: "error parsing tool call: raw='{\"text\":\"maximum context length is 9, must alternate\"}]'"}
 	for name, c := range map[string]struct {
 		script   []modeltest.Reply
 		requests int

@@ -24,6 +24,8 @@ type Options struct {
 	OnSecret func(string)
 	// OnWait is told why Connect is taking long, as when the server is loading its model.
 	OnWait func(string)
+	// Listed refuses a model that the server's list lacks. Otherwise the first request tells.
+	Listed bool
 }
 
 // Connect returns a client for the model that the settings name or, if they
@@ -51,7 +53,7 @@ func Connect(ctx context.Context, settings config.Server, options Options) (mode
 	}
 	found, cached := c.cache.load()
 	if !cached {
-		if found, err = c.discover(ctx, options.OnWait); err != nil {
+		if found, err = c.discover(ctx, options); err != nil {
 			return nil, c.explain(ctx, err)
 		}
 		c.remember(found)
@@ -62,10 +64,10 @@ func Connect(ctx context.Context, settings config.Server, options Options) (mode
 }
 
 // discover finds the model and its facts, waiting while the server loads it.
-func (c *client) discover(ctx context.Context, onWait func(string)) (facts, error) {
+func (c *client) discover(ctx context.Context, options Options) (facts, error) {
 	s := c.survey(ctx, c.model)
-	if s.loading() && onWait != nil {
-		onWait(loadingNote)
+	if s.loading() && options.OnWait != nil {
+		options.OnWait(loadingNote)
 	}
 	for deadline := time.Now().Add(c.limits().first); s.loading(); s = c.survey(ctx, c.model) {
 		if time.Now().After(deadline) {
@@ -78,12 +80,11 @@ func (c *client) discover(ctx context.Context, onWait func(string)) (facts, erro
 	if err := s.obstacle(c.model == ""); err != nil {
 		return facts{}, err
 	}
-	if c.model == "" {
-		names := s.models()
-		if len(names) != 1 {
-			return facts{}, &ModelError{c.String(), s.server, "", names}
-		}
+	switch names := s.models(); {
+	case c.model == "" && len(names) == 1:
 		c.model = names[0]
+	case c.model == "" || options.Listed && s.lacks(c.model):
+		return facts{}, &ModelError{c.String(), s.server, c.model, names}
 	}
 	return c.inspect(ctx, s, c.model)
 }

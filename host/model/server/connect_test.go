@@ -71,7 +71,7 @@ func TestRecognisesServers(t *testing.T) {
 		"unknown": {routes{"/v1/models": listed(`"x":1`)}, 0, model.Info{Window: 8192, WindowGuessed: true, Slots: 1, Vision: true}},
 		"llama.cpp, with ctx above its window": {routes{"/v1/models": listed(`"meta":{"n_ctx_train":99999}`),
 			"/props": {`{"default_generation_settings":{"n_ctx":4096},"total_slots":2,"modalities":{"vision":false},"chat_template_caps":{"supports_tools":false}}`},
-		}, 32768, model.Info{Server: llamaCpp, Window: 4096, Slots: 2, PromptedTools: true}},
+		}, 32768, model.Info{Server: LlamaCpp, Window: 4096, Slots: 2, PromptedTools: true}},
 		"vLLM, with ctx below its window": {routes{"/v1/models": listed(`"owned_by":"vllm","max_model_len":32768`)}, 9000, model.Info{Server: vLLM, Window: 9000, Slots: 4, Vision: true}},
 		"LM Studio": {routes{"/v1/models": listed(`"x":1`), "/props": lmError, "/api/tags": lmError,
 			"/api/v1/models": {`{"models":[{"key":"m","max_context_length":99999,"loaded_instances":[{"config":{"context_length":6000}}],"capabilities":{"vision":false}}]}`},

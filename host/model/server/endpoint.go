@@ -113,3 +113,9 @@ func (e endpoint) beside(path string) url.URL {
 func (e endpoint) String() string {
 	return fmt.Sprintf("%s://%s%s", e.base.Scheme, e.base.Host, e.base.Path)
 }
+
+// BaseURL returns the one form of an address that a client reports.
+func BaseURL(address string) (string, error) {
+	e, err := parseEndpoint(address)
+	return e.String(), err
+}

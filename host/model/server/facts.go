@@ -32,7 +32,7 @@ type facts struct {
 // inspect reads the facts from a survey, and asks on where a server keeps them elsewhere.
 func (l *link) inspect(ctx context.Context, s survey, model string) (f facts, err error) {
 	switch s.server {
-	case llamaCpp:
+	case LlamaCpp:
 		f = fromProps(s.props.Result)
 	case ollama:
 		f, err = l.inspectOllama(ctx, s, model)

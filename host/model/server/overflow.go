@@ -16,7 +16,7 @@ import (
 // asOverflow recognises each server's way of saying that a request was too long.
 func asOverflow(err error) *model.OverflowError {
 	failure, ok := errors.AsType[*wire.Failure](err)
-	if !ok || failure.Status == http.StatusTooManyRequests {
+	if !ok || !isAboutRequest(failure) {
 		return nil
 	}
 	if failure.Status != http.StatusRequestEntityTooLarge && !mentions(failure.Body,

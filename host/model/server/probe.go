@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +19,7 @@ import (
 
 // The servers that are recognised.
 const (
-	llamaCpp   = "llama.cpp"
+	LlamaCpp   = "llama.cpp"
 	ollama     = "Ollama"
 	lmStudio   = "LM Studio"
 	vLLM       = "vLLM"
@@ -91,8 +93,8 @@ func (l *link) askProps(ctx context.Context, model string) answer {
 func (s survey) recognise() string {
 	owner := s.list.Get("data.0.owned_by").Str
 	switch {
-	case s.props.Get("default_generation_settings").Exists() || s.list.header.Get("Server") == llamaCpp || owner == "llamacpp":
-		return llamaCpp
+	case s.props.Get("default_generation_settings").Exists() || s.list.header.Get("Server") == LlamaCpp || owner == "llamacpp":
+		return LlamaCpp
 	case mentions(s.props.Get("error").Str, "unexpected endpoint") || owner == "organization_owner":
 		return lmStudio
 	case owner == "vllm":
@@ -119,6 +121,17 @@ func (s survey) models() (names []string) {
 	return names
 }
 
+// lacks is false where the list proves nothing: Ollama completes names, Azure
+// lists no deployments, and llama.cpp with one model answers to any name.
+func (s survey) lacks(model string) bool {
+	names := s.models()
+	exempt := s.server == ollama || s.server == azure || s.server == LlamaCpp && len(names) == 1
+	// A prefix is an alias for a dated version, and a suffix chooses a variant.
+	return !exempt && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		return name == model || strings.HasPrefix(name, model+"-2") || strings.HasPrefix(model, name+":")
+	})
+}
+
 func (s survey) loading() bool {
 	return s.list.status == http.StatusServiceUnavailable && mentions(s.list.Raw, "loading")
 }
@@ -130,7 +143,7 @@ func (s survey) obstacle(needList bool) error {
 	switch {
 	case s.list.err != nil && (needList || cannotConnect(s.list.err)):
 		return s.list.err
-	case s.server == llamaCpp && s.props.status == http.StatusUnauthorized:
+	case s.server == LlamaCpp && s.props.status == http.StatusUnauthorized:
 		return wire.NewFailure(s.props.status, s.props.Raw)
 	case refused && needList:
 		return wire.NewFailure(s.list.status, s.list.Raw)

@@ -1,10 +1,6 @@
 package server
 
-import (
-	"net/http"
-
-	"example.com/bulkhead/host/model/wire"
-)
+import "example.com/bulkhead/host/model/wire"
 
 // The values of the tool_calls setting, beside auto.
 const (
@@ -17,7 +13,7 @@ const mistralQuirks = wire.ShortIDs | wire.Alternate
 // knownQuirks follow from the names of the server and the model.
 func knownQuirks(server, model string) wire.Quirks {
 	quirks := map[string]wire.Quirks{
-		llamaCpp:   wire.PreserveThinking,
+		LlamaCpp:   wire.PreserveThinking,
 		vLLM:       wire.PreserveThinking | wire.BothReasoningFields,
 		openAI:     wire.CompletionTokens,
 		azure:      wire.CompletionTokens,
@@ -69,7 +65,7 @@ func quirkBehind(failure *wire.Failure) (wire.Quirks, string) {
 // adapt changes how requests are made when an error shows what the server wants,
 // and says how. It makes no change twice, so no refused request is sent again.
 func (c *client) adapt(sent state, failure *wire.Failure) (how string) {
-	if failure.Status == http.StatusTooManyRequests {
+	if !isAboutRequest(failure) {
 		return ""
 	}
 	quirk, remedy := quirkBehind(failure)

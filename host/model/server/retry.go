@@ -109,6 +109,12 @@ func isSlip(failure *wire.Failure) bool {
 		"tool_use_failed", "xml syntax error", "invalid diff", "does not match the expected")
 }
 
+// isAboutRequest rules out errors whose words would mislead: a rate limit speaks
+// of tokens, and a slip quotes whatever the model wrote.
+func isAboutRequest(failure *wire.Failure) bool {
+	return failure.Status != http.StatusTooManyRequests && !isSlip(failure)
+}
+
 // isPassing reports whether the same request may succeed later.
 func isPassing(failure *wire.Failure, header http.Header) bool {
 	if told := header.Get("X-Should-Retry"); told != "" {

@@ -29,9 +29,11 @@ type Found struct {
 }
 
 // Scan looks for model servers on their usual ports of this machine, and where
-// OLLAMA_HOST points. It sends no key.
-func Scan(ctx context.Context) []Found {
-	addresses := usualAddresses(os.Getenv("OLLAMA_HOST"))
+// OLLAMA_HOST points. It sends no key, and leaves alone what the policy does not allow.
+func Scan(ctx context.Context, policy config.Policy) []Found {
+	addresses := slices.DeleteFunc(usualAddresses(os.Getenv("OLLAMA_HOST")), func(address string) bool {
+		return !policy.AllowsServer(address + "/v1")
+	})
 	found := make([]Found, len(addresses))
 	ctx, cancel := context.WithTimeout(ctx, scanLimit)
 	defer cancel()
@@ -85,7 +87,7 @@ func identify(ctx context.Context, address string) Found {
 	s := l.survey(ctx, "")
 	found := Found{
 		URL: l.String(), Server: s.server, Models: append([]string{}, s.models()...), Loading: s.loading(),
-		NeedsKey: s.list.status == http.StatusUnauthorized && s.list.Get("error").Exists() || s.server == llamaCpp && s.props.status == http.StatusUnauthorized,
+		NeedsKey: s.list.status == http.StatusUnauthorized && s.list.Get("error").Exists() || s.server == LlamaCpp && s.props.status == http.StatusUnauthorized,
 	}
 	if found.Server == "" && len(found.Models) == 0 && !found.NeedsKey && !found.Loading {
 		return Found{}

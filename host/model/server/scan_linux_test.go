@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/bulkhead/config"
 )
 
 // inOwnNetwork runs the test again in a network namespace, where the usual ports are its own, and reports whether this is that run.
@@ -60,11 +62,14 @@ func TestScan(t *testing.T) {
 	}
 	want := []Found{
 		{URL: "http://localhost:7777/v1", Server: ollama, Models: []string{"m:latest"}},
-		{URL: "http://localhost:9931/v1", Server: llamaCpp, Models: []string{"a"}},
+		{URL: "http://localhost:9931/v1", Server: LlamaCpp, Models: []string{"a"}},
 		{URL: "http://localhost:4000/v1", Models: []string{}, NeedsKey: true},
 	}
-	if got := Scan(t.Context()); !reflect.DeepEqual(got, want) {
+	if got := Scan(t.Context(), config.Policy{}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+	if got := Scan(t.Context(), config.Policy{Servers: []string{"http://localhost:9931"}}); !reflect.DeepEqual(got, want[1:2]) {
+		t.Errorf("under a policy, got %+v", got)
 	}
 	if key := website.requests("/")[0].Header.Get("Authorization"); key != "" {
 		t.Errorf("sent %q", key)

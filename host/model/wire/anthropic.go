@@ -57,6 +57,9 @@ func anthropicBody(request model.Request, options Options) any {
 	switch effort := level(request.Effort); {
 	case request.Effort == "" || request.Effort == noEffort:
 	case !options.Quirks.Has(ThinkingBudget):
+		if effort == "high" {
+			effort = request.Effort // It has the levels above that too.
+		}
 		body.Thinking, body.OutputConfig = object{"type": "adaptive"}, object{"effort": effort}
 	case options.MaxOutput >= 2*leastThinking:
 		budget := map[string]int{"low": 2, "medium": 8, "high": 16}[effort] * leastThinking
