@@ -39,7 +39,7 @@ func trySandbox(dirs config.Dirs) error {
 	if err := os.Mkdir(workspace, 0o700); err != nil {
 		return err
 	}
-	runner := sandbox.NewRunner(dirs, nil)
+	runner := sandbox.NewRunner(dirs, nil, sandbox.Limits{})
 	defer runner.Close()
 	tree, err := runner.Start(sandbox.Command{
 		Argv: []string{"/bin/sh", "-c", "echo > inside; echo > ../outside"}, Dir: workspace, Policy: &sandbox.Policy{Workspace: workspace},
