@@ -46,8 +46,7 @@ func occurrences(source, needle string, all bool, accept func(start int) bool) (
 }
 
 // findLoose matches whatever differs only in the kind and amount of whitespace.
-// Words are never joined or split, and neither are lines. A match takes in the
-// indentation before it, if it starts a line.
+// Words are never joined or split, and neither are lines.
 func findLoose(source, quotation string, all bool) []span {
 	edged := squash(quotation)
 	needle := strings.Trim(edged, " \n")
@@ -63,16 +62,7 @@ func findLoose(source, quotation string, all bool) []span {
 	back, previous := cursor{source: source}, 0
 	for i, match := range matches {
 		// A match that overlaps the one before only ever gets counted.
-		match = span{back.seek(match.start), back.seek(match.end)}
-		if indent := strings.TrimRightFunc(source[:match.start], isInlineSpace); indent == "" || strings.HasSuffix(indent, "\n") {
-			match.start = len(indent)
-		}
-		if strings.HasSuffix(edged, "\n") {
-			match.end += lineRest(source[match.end:], trailingBreaks(quotation))
-		}
-		if strings.TrimRightFunc(quotation, isInlineSpace) != quotation {
-			match.end += len(indentOf(source[match.end:]))
-		}
+		match = widen(source, span{back.seek(match.start), back.seek(match.end)}, quotation)
 		matches[i] = span{max(match.start, previous), max(match.end, previous)}
 		previous = matches[i].end
 	}
@@ -84,19 +74,34 @@ func fitsEdge(edge, beside byte) bool {
 	return beside == '\n' || edge != '\n' && (edge != ' ' || beside == ' ')
 }
 
-// lineRest measures up to n blank line ends at the start of s.
-func lineRest(s string, n int) (length int) {
-	for line := range strings.Lines(s) {
-		if n--; n < 0 || !isBlank(line) {
-			break
+// widen adds to a match of words the whitespace around it that was quoted too, and
+// its indentation if it starts a line.
+func widen(source string, match span, quotation string) span {
+	leading := quotation[:len(quotation)-len(strings.TrimLeftFunc(quotation, unicode.IsSpace))]
+	if start, ok := blankBack(source, match.start); ok {
+		match.start = start
+		for n := strings.Count(leading, "\n"); n > 1 && match.start > 0 && ok; n-- {
+			if start, ok = blankBack(source, match.start-1); ok {
+				match.start = start
+			}
 		}
-		length += len(line)
 	}
-	return length
+	trailing := quotation[len(strings.TrimRightFunc(quotation, unicode.IsSpace)):]
+	for range strings.Count(trailing, "\n") {
+		if end := match.end + len(indentOf(source[match.end:])); strings.HasPrefix(source[end:], "\n") {
+			match.end = end + 1
+		}
+	}
+	if trailing != "" && !strings.HasSuffix(trailing, "\n") {
+		match.end += len(indentOf(source[match.end:]))
+	}
+	return match
 }
 
-func trailingBreaks(s string) int {
-	return strings.Count(s[len(strings.TrimRightFunc(s, unicode.IsSpace)):], "\n")
+// blankBack returns the start of the line, if it is blank up to offset.
+func blankBack(source string, offset int) (start int, blank bool) {
+	start = len(strings.TrimRightFunc(source[:offset], isInlineSpace))
+	return start, start == 0 || source[start-1] == '\n'
 }
 
 // squash turns each run of whitespace into a line feed if it holds one, and

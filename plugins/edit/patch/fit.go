@@ -25,12 +25,9 @@ type fitter struct {
 }
 
 func newFitter(source, quotation, replacement string) fitter {
-	// A loose match starts at its first word, so blank lines before that are context.
-	for line := range strings.Lines(quotation) {
-		if !isBlank(line) {
-			break
-		}
-		quotation = quotation[len(line):]
+	// A loose match leaves the end of the line before it alone.
+	if first, rest, _ := strings.Cut(quotation, "\n"); isBlank(first) {
+		quotation = rest
 		if first, rest, _ := strings.Cut(replacement, "\n"); isBlank(first) {
 			replacement = rest
 		}
@@ -49,6 +46,7 @@ func newFitter(source, quotation, replacement string) fitter {
 func (f fitter) fit(found string) string {
 	lines := strings.Split(found, "\n")
 	twins := pairUp(f.quoted, lines)
+	f.model.step = cmp.Or(f.measuredStep(lines, twins), f.model.step)
 	var fitted []string
 	next := 0
 	for _, d := range f.diffs {
@@ -80,6 +78,26 @@ func pairUp(quoted, lines []string) []int {
 		}
 	}
 	return append(twins, len(lines))
+}
+
+// measuredStep works out the model's step from quoted lines whose real depths
+// differ, which beats any guess. It is zero if there are none.
+func (f fitter) measuredStep(lines []string, twins []int) (step int) {
+	previous := -1
+	for j, line := range f.quoted {
+		if isBlank(line) || j == 0 && indentOf(line) == "" {
+			continue
+		}
+		if previous >= 0 {
+			quoted := columns(indentOf(line)) - columns(indentOf(f.quoted[previous]))
+			actual := columns(indentOf(lines[twins[j]])) - columns(indentOf(lines[twins[previous]]))
+			if levels := actual / f.file.step; levels != 0 && actual%f.file.step == 0 && quoted%levels == 0 && quoted/levels > 1 {
+				step = min(cmp.Or(step, quoted/levels), quoted/levels)
+			}
+		}
+		previous = j
+	}
+	return step
 }
 
 // indent moves wanted line i from the model's indentation to the file's, going
@@ -116,7 +134,7 @@ func (f fitter) guide(i, near int) int {
 		}
 		// Models often start to quote at the first word, so the first line's lack
 		// of indentation says little about the others.
-		if j == 0 && width > 0 && indentOf(f.quoted[0]) == "" {
+		if j == 0 && (i > 0 || width > 0) && indentOf(f.quoted[0]) == "" {
 			cost += 2 * guideReach
 		}
 		if least < 0 || cost < least {

@@ -32,8 +32,9 @@ type Line struct {
 // scanner is what one goroutine needs to search one file after another.
 type scanner struct {
 	*Pattern
-	automaton       *automaton
-	buffer, lowered []byte
+	automaton *automaton
+	trail     trail
+	buffer    []byte
 	progress
 }
 
@@ -109,17 +110,17 @@ func (s *scanner) fill(in io.Reader) (ended bool, err error) {
 
 // block searches lines that are in UTF-8 or in a legacy encoding.
 func (s *scanner) block(block []byte, final bool) {
-	clues := s.follow(block)
+	s.trail.restart()
 	// Most files hold no clue, and then their encoding does not matter.
-	if (!s.clues.plain() || clues.next(0) < len(block)) && !utf8.Valid(block) {
+	if (!s.clues.plain() || s.trail.next(block, 0) < len(block)) && !utf8.Valid(block) {
 		if decoded, _, err := text.Decode(block); err == nil {
 			block = []byte(decoded)
-			clues = s.follow(block)
+			s.trail.restart()
 		}
 	}
 	counted := 0
 	for from := 0; from < len(block); {
-		at := clues.next(from)
+		at := s.trail.next(block, from)
 		if at == len(block) {
 			break
 		}
@@ -138,15 +139,6 @@ func (s *scanner) block(block []byte, final bool) {
 	if !final {
 		s.passed += bytes.Count(block[counted:], []byte("\n"))
 	}
-}
-
-func (s *scanner) follow(block []byte) trail {
-	if s.clues.folded {
-		s.lowered = slices.Grow(s.lowered[:0], len(block))[:len(block)]
-		lower(s.lowered, block)
-		block = s.lowered
-	}
-	return trail{texts: s.clues.texts, haystack: block}
 }
 
 func (s *scanner) record(line []byte) {

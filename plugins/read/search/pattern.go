@@ -1,7 +1,7 @@
 // Package search finds the lines of a file that match a regular expression.
 //
-// Package regexp defines what matches, but it is some twenty times too slow to
-// read a large project. So lines are first picked by the text that any match must
+// Package regexp defines what matches, but it is too slow to read a large
+// project. So lines are first picked by the text that any match must
 // contain, and then confirmed by an automaton built from regexp's own program.
 package search
 
@@ -36,8 +36,8 @@ func Compile(expression string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{clues: cluesOf(parsed)}
-	p.scanners.New = func() any { return &scanner{Pattern: p, automaton: newAutomaton(program)} }
+	p := &Pattern{clues: required(parsed)}
+	p.scanners.New = func() any { return &scanner{Pattern: p, automaton: newAutomaton(program), trail: newTrail(p.clues)} }
 	p.exact, err = regexp.Compile(expression)
 	return p, err
 }
