@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,6 @@ import (
 	"example.com/bulkhead/host/rule"
 	"example.com/bulkhead/host/terminal"
 	"example.com/bulkhead/host/trust"
-	"example.com/bulkhead/host/workspace"
 )
 
 func init() { register(trustCommand) }
@@ -39,22 +39,24 @@ any of those files changes. In a script, answer with --yes.`,
 		if err != nil {
 			return err
 		}
-		root, err := workspace.Open(".")
+		dir, err := os.Getwd()
+		if err == nil {
+			dir, err = filepath.EvalSymlinks(dir)
+		}
 		if err != nil {
 			return err
 		}
-		defer root.Close()
 		if *revoke {
-			return conclude(cmd, trust.Revoke(dirs, root.Dir()), "This project is not trusted now.")
+			return conclude(cmd, trust.Revoke(dirs, dir), "This project is not trusted now.")
 		}
-		status, err := trust.Check(dirs, root.Dir())
-		switch err = errors.Join(trust.CheckFolder(root.Dir(), dirs.Home), err); {
+		status, err := trust.Check(dirs, dir)
+		switch err = errors.Join(trust.CheckFolder(dir, dirs.Home), err); {
 		case err == nil && *asJSON:
 			return terminal.WriteJSON(cmd.OutOrStdout(), status)
 		case err != nil || !status.HasProject:
 			return conclude(cmd, err, "This project has no settings, plugins, skills or commands, so there is nothing to trust.")
 		}
-		return offerTrust(cmd, config.Options{Dirs: dirs, Workspace: root.Dir(), Trusted: true, CheckRule: rule.Check}, status, !*show)
+		return offerTrust(cmd, config.Options{Dirs: dirs, Workspace: dir, Trusted: true, CheckRule: rule.Check}, status, !*show)
 	}
 	return cmd
 }
