@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -127,4 +128,30 @@ func TestDoctor(t *testing.T) {
 
 	w.write(w.settingsFile(), "")
 	contains(t, w.bulkhead("doctor").exits(1).stdout, "bulkhead setup")
+}
+
+func TestRunScriptUsesTheServerInTheSettings(t *testing.T) {
+	w := newWorld(t, nil, say("From the script."))
+	w.fakeLlama()
+	script := fmt.Sprintf("'%s/host/scripts/run.sh' '%s' run hi", moduleDir, binDir)
+	contains(t, w.sh(script), "From the script.")
+	contains(t, w.sh("! LOCAL_MODEL=missing.gguf "+script), "no model file missing.gguf")
+
+	w.write("m.gguf", "")
+	contains(t, w.sh("LOCAL_MODEL=m.gguf "+script), "Done.")
+	if key := w.lastRequest().Header.Get("Authorization"); key != "Bearer "+w.read("key") || len(key) < 32 || !w.exists("stopped") {
+		t.Errorf("sent the key %q; the server was stopped: %v", key, w.exists("stopped"))
+	}
+}
+
+// fakeLlama puts a llama-server on the path that points at the world's server.
+func (w *world) fakeLlama() {
+	w.write(w.outside+"/llama-server", `#!/bin/sh
+printf %s "$LLAMA_API_KEY" > key
+trap 'touch stopped; exit' TERM
+echo "main: server is listening on `+w.server.URL+`"
+while sleep 0.05; do :; done
+`)
+	w.sh("chmod +x ../outside/llama-server")
+	w.env = append(w.env, "PATH="+w.outside+":"+os.Getenv("PATH"))
 }

@@ -69,6 +69,8 @@ type Reply struct {
 	// Cut is set when the output limit or the window ended the reply.
 	Cut   bool
 	Usage Usage
+	// Warning is for the user: the server seems to have read only part of the prompt.
+	Warning string
 }
 
 // Usage counts tokens as the server did; zero where it did not say.

@@ -3,6 +3,8 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bulkhead/local
 hub=${HF_ENDPOINT:-https://huggingface.co}
+# Weak, but able to call a tool.
+small_model=HuggingFaceTB/SmolLM2-1.7B-Instruct
 scratch=$(mktemp -d)
 server=
 # Last, so that the user's own programs win.
@@ -94,7 +96,7 @@ download() {
 	have curl || die "Downloading needs curl. Install it, and try again."
 	say "$1/$2"
 	curl --fail --location --retry 3 --continue-at - --progress-bar --output "$3.part" "$hub/$1/resolve/main/$2" ||
-		die "Could not download $1/$2. Try again, or set LOCAL_MODEL to a GGUF file, OWNER/REPO/FILE.gguf or OWNER/REPO."
+		die "Could not download $1/$2. Try again, or name a GGUF file or another model, as in: LOCAL_MODEL=$small_model"
 	mv "$3.part" "$3"
 }
 

@@ -4,7 +4,7 @@
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
-model=${LOCAL_MODEL:-HuggingFaceTB/SmolLM2-1.7B-Instruct}
+model=${LOCAL_MODEL:-$small_model}
 tiny=HuggingFaceTB/SmolLM2-135M-Instruct
 
 plan=$(plan_program llama-server llama.cpp && plan_program ollama ollama && plan_model $tiny && plan_model "$model")

@@ -70,7 +70,7 @@ func (c *client) Stream(ctx context.Context, request model.Request, emit func(mo
 		reply, err := c.attempt(ctx, s, request, emit)
 		nameCalls(reply.Calls, request.Messages)
 		if err == nil {
-			return reply, c.review(ctx, s, request, reply)
+			return c.review(ctx, s, request, reply)
 		}
 		if ctx.Err() != nil {
 			return reply, ctx.Err()
@@ -151,17 +151,18 @@ func (c *client) outputCap(s state, room int) int {
 }
 
 // review learns from a request that succeeded, and fails it if the server shortened the prompt.
-func (c *client) review(ctx context.Context, s state, request model.Request, reply model.Reply) error {
+func (c *client) review(ctx context.Context, s state, request model.Request, reply model.Reply) (model.Reply, error) {
 	if s.unloaded {
 		c.change(func(s *state) { s.unloaded = false })
 		c.learnWindow(c.loadedWindow(ctx, s.Server, c.model))
 	}
-	if overflow := truncation(request, reply.Usage.Input); overflow != nil {
-		c.log.Warn("the server shortened the prompt", "tokens", reply.Usage.Input)
-		c.learnWindow(overflow.Window)
-		return overflow
+	cut, warning := checkCount(s.Server, request, reply.Usage.Input)
+	if cut != nil {
+		c.learnWindow(cut.Window)
+		return model.Reply{}, cut
 	}
-	return nil
+	reply.Warning = warning
+	return reply, nil
 }
 
 func (c *client) learnWindow(window int) {

@@ -136,6 +136,19 @@ func TestWindowIsLearntFromOverflow(t *testing.T) {
 	}
 }
 
+func TestLowCounts(t *testing.T) {
+	long := model.Request{System: strings.Repeat("word ", 9000)}
+	for _, c := range []struct {
+		server      string
+		reported    int
+		cut, warned bool
+	}{{"", 9100, false, false}, {"", 0, false, false}, {"", 8192, false, false}, {"", 4095, true, false}, {"", 3000, false, true}, {ollama, 3000, true, false}} {
+		if cut, warning := checkCount(c.server, long, c.reported); (cut != nil) != c.cut || (warning != "") != c.warned {
+			t.Errorf("%+v gave %v and %q", c, cut, warning)
+		}
+	}
+}
+
 func TestEveryCallGetsItsOwnID(t *testing.T) {
 	calls := []model.Call{{}, {ID: "old"}, {ID: "new"}, {ID: "new"}}
 	nameCalls(calls, []model.Message{{Role: model.Result, CallID: "old"}})

@@ -52,7 +52,7 @@ func TestBadSettings(t *testing.T) {
 
 func ollamaRoutes(show, running string) routes {
 	return routes{
-		"/api/tags": {`{"models":[{"name":"m:latest","digest":"1"},{"name":"nomic-embed-text","digest":"2"}]}`},
+		"/api/tags": {`{"models":[{"name":"m:latest","digest":"1"},{"name":"nomic-embed-text"},{"name":"big:cloud","remote_host":"https://example.com"}]}`},
 		"/api/show": {show}, "/api/ps": {running},
 		"/api/chat": {`{"message":{"content":"ok"},"done":true}`},
 	}

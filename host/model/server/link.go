@@ -172,11 +172,12 @@ func (l *link) addHeaders(header http.Header) {
 	// Never sent, but lets net/http resend on a kept connection that the server has closed, as llama.cpp does.
 	header["Idempotency-Key"] = nil
 	key := l.currentKey()
-	switch {
-	case l.api == wire.Anthropic:
+	if l.api == wire.Anthropic {
 		header.Set("Anthropic-Version", "2023-06-01")
 		header.Set("X-Api-Key", key)
-	case key == "":
+	}
+	switch {
+	case key == "" || l.server == anthropic:
 	case l.server == azure && strings.Count(key, ".") != 2: // With two dots it is an Entra token.
 		header.Set("Api-Key", key)
 	default:

@@ -46,25 +46,28 @@ func findNumber(text string, patterns ...string) int {
 	return 0
 }
 
-// truncation recognises a prompt that the server cut to its window without a
-// word, as Ollama does behind a gateway: the count that it reports is a window's
-// size, and the prompt had many more words than that.
-func truncation(request model.Request, reported int) *model.OverflowError {
-	window := (reported + 2) &^ 1023
-	if window < 2048 || window&(window-1) != 0 || reported > window {
-		return nil
-	}
+// checkCount compares the server's count with the prompt. Far too low a count
+// proves a silent cut if it is the size of a window, or comes from Ollama. From
+// elsewhere it is only suspect, since some servers leave cached tokens out.
+func checkCount(server string, request model.Request, reported int) (cut *model.OverflowError, warning string) {
 	words := countWords(request.System)
 	for _, message := range request.Messages {
 		words += countWords(message.Text)
 	}
-	if words <= window {
-		return nil
+	if reported <= 0 || words <= reported+reported/4 {
+		return nil, ""
 	}
-	return &model.OverflowError{Window: window, Detail: fmt.Sprintf("the server read only %d tokens of it", reported)}
+	detail := fmt.Sprintf("the server counted only %d tokens in a prompt of %d words", reported, words)
+	switch window := (reported + 2) &^ 1023; {
+	case server == ollama:
+		return &model.OverflowError{Detail: detail}, ""
+	case window >= 2048 && window&(window-1) == 0 && reported <= window:
+		return &model.OverflowError{Window: window, Detail: detail}, ""
+	}
+	return nil, detail + ", so it may be cutting prompts short; set --ctx to its real window"
 }
 
-// countWords counts runs of letters and digits, each of which is at least one token.
+// countWords counts runs of letters and digits, nearly all of which are a token or more.
 func countWords(text string) (words int) {
 	for range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		words++

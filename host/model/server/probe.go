@@ -109,13 +109,14 @@ func (s survey) recognise() string {
 
 // models lists those that can chat, as far as their names tell.
 func (s survey) models() (names []string) {
-	listed := s.list.Get("data.#.id")
+	listed, key := s.list.Get("data"), "id"
 	if s.server == ollama {
-		listed = s.local.Get("models.#.name")
+		listed, key = s.local.Get("models"), "name"
 	}
-	for _, name := range listed.Array() {
-		if name.Str != "" && !mentions(name.Str, "embed", "rerank") {
-			names = append(names, name.Str)
+	for _, item := range listed.Array() {
+		// Ollama passes some models' prompts on to its cloud, so those are used only when named.
+		if name := item.Get(key).Str; name != "" && !mentions(name, "embed", "rerank") && item.Get("remote_host").Str == "" {
+			names = append(names, name)
 		}
 	}
 	return names

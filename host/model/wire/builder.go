@@ -21,6 +21,7 @@ type builder struct {
 	// open maps a stream's index to the call that its pieces belong to.
 	open   map[int64]*call
 	replay replay
+	detail detail
 	// signature belongs to the thinking that is arriving.
 	signature strings.Builder
 	// itemText and itemReasoning are where the server's current block or item began.
@@ -32,8 +33,8 @@ type builder struct {
 }
 
 type call struct {
-	id, name  string
-	arguments strings.Builder
+	id, name, extra string
+	arguments       strings.Builder
 	// whole is set once the server has said that the call is complete.
 	whole bool
 }
@@ -45,6 +46,8 @@ type replay struct {
 	// Field is the name under which reasoning came, unless that is reasoning_content.
 	Field string            `json:"field,omitempty"`
 	Items []json.RawMessage `json:"items,omitempty"`
+	// Extras belong to the calls at those positions.
+	Extras map[int]json.RawMessage `json:"extras,omitempty"`
 }
 
 // replayOf returns what the named API left in a message.
@@ -115,6 +118,8 @@ func argumentText(arguments gjson.Result) string {
 
 func (b *builder) reply() model.Reply {
 	b.endContent()
+	b.endDetail()
+	b.replay.Extras = map[int]json.RawMessage{}
 	message := model.Message{Role: model.Assistant, Text: b.text.String(), Reasoning: b.reasoning.String()}
 	if message.Reasoning == "" && b.api != Anthropic && b.api != Responses {
 		message.Reasoning, message.Text = splitUnopened(message.Text)
@@ -123,10 +128,13 @@ func (b *builder) reply() model.Reply {
 		// A bare name that follows a call of that name is a server's echo.
 		echo := i > 0 && c.id == "" && c.name == b.calls[i-1].name
 		if c.arguments.Len() > 0 || c.name != "" && !echo {
+			if c.extra != "" {
+				b.replay.Extras[len(message.Calls)] = json.RawMessage(c.extra)
+			}
 			message.Calls = append(message.Calls, model.Call{ID: c.id, Name: c.name, Arguments: undouble(c.arguments.String())})
 		}
 	}
-	if b.replay.Field != "" || len(b.replay.Items) > 0 {
+	if b.replay.Field != "" || len(b.replay.Items)+len(b.replay.Extras) > 0 {
 		b.replay.API = b.api
 		message.Replay, _ = json.Marshal(b.replay) // Its items were parsed as JSON.
 	}

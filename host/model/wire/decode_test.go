@@ -78,6 +78,10 @@ func streams() []stream {
 
 		{name: "reasoning", reasoning: "hm", text: "a", body: deltas(`{"reasoning_content":"hm","reasoning":"hm"}`, `{"content":"a"}`)},
 		{name: "reasoning details", reasoning: "hm", replay: `{"api":"openai","field":"reasoning","items":[{"data":"x"}]}`, body: deltas(`{"reasoning":"hm","reasoning_details":[{"data":"x"}]}`)},
+		{name: "reasoning details in pieces", replay: `{"api":"openai","items":[{"signature":"s","text":"ab","type":"reasoning.text"},{"text":"c","type":"reasoning.text"}]}`, body: deltas(
+			`{"reasoning_details":[{"type":"reasoning.text","text":"a","signature":null}]}`, `{"reasoning_details":[{"type":"reasoning.text","text":"b"}]}`,
+			`{"reasoning_details":[{"type":"reasoning.text","signature":"s"},{"type":"reasoning.text","text":"c"}]}`)},
+		{name: "signed call", calls: []model.Call{read("c1", "a")}, replay: `{"api":"openai","extras":{"0":{"s":1}}}`, body: callPieces(`{"id":"c1","extra_content":{"s":1},` + a)},
 		{name: "think tags", reasoning: "a < b", text: "ok", body: deltas(`{"content":"\n<thi"}`, `{"content":"nk>a <"}`, `{"content":" b</th"}`, `{"content":"ink>\n"}`, `{"content":"\nok"}`)},
 		{name: "think never closed", reasoning: "hm</", body: deltas(`{"content":"<think>hm</"}`)},
 		{name: "think opened by the prompt", reasoning: "hm\n", text: "ok", body: deltas(`{"content":"hm\n</think>\n\nok"}`)},

@@ -53,7 +53,7 @@ func ollamaBody(request model.Request, options Options) any {
 			entry.Images = append(entry.Images, image.Data)
 		}
 		for _, call := range message.Calls {
-			entry.Calls = append(entry.Calls, chatCall{call.ID, "function", function{call.Name, json.RawMessage(call.Arguments)}})
+			entry.Calls = append(entry.Calls, chatCall{call.ID, "function", function{call.Name, json.RawMessage(call.Arguments)}, nil})
 		}
 		body.Messages = append(body.Messages, entry)
 	}
