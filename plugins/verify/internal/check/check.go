@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"example.com/bulkhead/plugins/internal/language"
+	"example.com/bulkhead/plugins/internal/lexer"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/sdk"
 )
@@ -76,7 +78,11 @@ func byLanguage(ctx context.Context, call *sdk.Call, doc source.Document) ([]Fin
 	case language.Go:
 		return inGo(doc.Text), nil
 	case language.JavaScript, language.TypeScript, language.TSX:
-		return inScript(doc), nil
+		findings := inScript(doc)
+		if findings != nil && doc.Language == language.JavaScript && dialect().MatchString(doc.Text) {
+			return nil, errors.New("a dialect such as Flow")
+		}
+		return findings, nil
 	case language.CSS:
 		return inCSS(doc.Text), nil
 	case language.Shell:
@@ -110,20 +116,29 @@ var (
 	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s:=\[,])\$\{\w[^{}"]*\}`) })
 )
 
-// isTemplate reports whether the markup of a template may explain a finding at a line.
+// isTemplate reports whether the markup of a template may explain a finding at a
+// line. A program that merely holds a template in a string is not one.
 func isTemplate(doc source.Document, line int) bool {
-	if directive().MatchString(doc.Text) {
+	lines := doc.Lines()
+	at := lines[line-1]
+	if placeholder().MatchString(at) || directive().MatchString(at) {
 		return true
 	}
-	at := doc.Lines()[line-1]
 	switch doc.Language {
+	case language.Go, language.JavaScript, language.TypeScript, language.TSX, language.HTML, language.Markdown:
+		return false
+	case language.Shell:
+		return directive().MatchString(doc.Text)
 	case language.YAML, language.CSS:
-		// These parsers notice a placeholder late, so it counts wherever it is.
-		return placeholder().MatchString(doc.Text)
-	case language.JavaScript, language.TypeScript, language.TSX, language.Shell, language.Kotlin, language.HTML:
-		return placeholder().MatchString(at)
+		// These parsers notice markup late, so it counts wherever it is.
+		return placeholder().MatchString(doc.Text) || directive().MatchString(doc.Text)
+	case language.JSON, language.TOML:
+		return variable().MatchString(at)
 	}
-	return placeholder().MatchString(at) || variable().MatchString(at)
+	return doc.Language != language.Kotlin && variable().MatchString(at) ||
+		slices.ContainsFunc(lexer.Scan(doc.Language, doc.Text), func(t lexer.Token) bool {
+			return t.First && t.Kind == lexer.Mark && directive().MatchString(lines[t.Line-1])
+		})
 }
 
 // among reports whether word is in a list that has a space on both sides of each entry.

@@ -40,7 +40,7 @@ func lineAt(text string, offset int) int {
 
 // dialect matches what marks a script as Flow or as one for Qt or a preprocessor.
 var dialect = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)@(no)?flow\b|^(import|export) type(of)? |^\.(pragma|import) |^# ?(if|ifdef|include|define) `)
+	return regexp.MustCompile(`(?m)@(no)?flow\b|^import typeof |^(export )?opaque type |^\.(pragma|import) |^# ?(if|ifdef|include|define) `)
 })
 
 func inScript(doc source.Document) []Finding {
@@ -55,7 +55,7 @@ func inScript(doc source.Document) []Finding {
 	}
 	first := problems[0]
 	findings := fromEsbuild(first)
-	if doc.Language == language.JavaScript && (dialect().MatchString(doc.Text) || isAnnotation(doc.Text, first.Location)) {
+	if doc.Language == language.JavaScript && isAnnotation(doc.Text, first.Location) {
 		return doubting(true, Annotated, findings)
 	}
 	certain := isGrammatical(first) || strings.HasSuffix(first.Text, "has already been declared") || hasAnyPrefix(first.Text, "Multiple exports", "The character")
