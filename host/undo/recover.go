@@ -10,6 +10,7 @@ import (
 	"example.com/bulkhead/host/undo/blob"
 	"example.com/bulkhead/host/undo/gitstate"
 	"example.com/bulkhead/host/undo/tree"
+	"example.com/bulkhead/host/workspace"
 )
 
 // withJournal finishes what killed processes left, then runs act, if there is
@@ -93,6 +94,9 @@ func (s *Store) rollBack(ctx context.Context, j *journal) error {
 	for _, d := range j.restoring {
 		if err := s.root.Recover(d.Path); err != nil {
 			return err
+		}
+		if info, err := s.root.OS().Lstat(d.Path); err == nil && info.IsDir() && d.Before.Kind != tree.Folder {
+			d.After.Mode = info.Mode() & workspace.ModeBits // A new folder gets its mode in a second step.
 		}
 		changes = append(changes, change{Delta: d})
 	}
