@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -16,6 +17,13 @@ func (w *world) undoProbe() string {
 	return fmt.Sprint(w.lastRequest().Messages)
 }
 
+// stopServing points Bulkhead at a server that has been closed.
+func (w *world) stopServing() {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	w.env = append(w.env, "BULKHEAD_URL="+closed.URL)
+}
+
 func TestUndoTakesBackEditsAndCommandsWithoutGit(t *testing.T) {
 	w := newWorld(t, files{"a.txt": "one\n", "b.txt": "b\n", ".env": "PORT=1\n", ".gitignore": ".env\nout/\n", "out/x": "x", "main.c": "int a;\n"},
 		call("Edit", args{"file_path": "main.c", "old_string": "a;", "new_string": "b;"}),
@@ -26,7 +34,7 @@ func TestUndoTakesBackEditsAndCommandsWithoutGit(t *testing.T) {
 	w.run("tidy up").exits(0, "deleted .env")
 	after := w.sh(look)
 
-	w.server.Close() // None of this needs a model.
+	w.stopServing() // None of this needs a model.
 	contains(t, w.bulkhead("diff").ok().stdout, "-int a;\n+int b;\n", "deleted file mode", "-one\n")
 	contains(t, w.bulkhead("undo").ok().stdout, "Undid “tidy up”", "restored    .env", "removed     new/file")
 	if got := w.sh(look); got != before {
@@ -76,7 +84,8 @@ func TestUndoKeepsTheUsersWork(t *testing.T) {
 	w.write("merged", "user\n2\n3\nagent\n")
 	w.write("clash", "user\n")
 	w.write("b", "user")
-	w.run("--continue", "--url", closedURL(t), "never gets going").exits(1)
+	w.stopServing()
+	w.run("--continue", "a turn that never gets going does not count").exits(1)
 
 	contains(t, w.bulkhead("undo").exits(1, "left alone").stdout, "left alone  clash", "merged      merged")
 	w.wantFile("merged", "user\n2\n3\n")

@@ -47,11 +47,11 @@ func (t *Turn) End() error {
 		return nil
 	}
 	t.Undo.JobsRunning(t.jobsRunning())
-	if !t.own.HadEffects() && !t.logged() {
+	if !t.logged() && t.own.Drop() {
 		return nil // It never got going, and must not stand between undo and the turn before.
 	}
 	report, err := t.own.End()
-	if untold := slices.DeleteFunc(report.Lost, t.toldLost); len(untold) > 0 {
+	if untold := slices.DeleteFunc(report.Lost, t.needsNoWord); len(untold) > 0 {
 		t.Emit(event.Event{Type: event.Notice, Text: t.Secrets.Mask(cannotRestore(untold))})
 	}
 	return err
@@ -62,11 +62,11 @@ func (t *Turn) logged() bool {
 	return len(requests) > 0 && requests[len(requests)-1].Turn == t.Scope.Turn
 }
 
-// toldLost reports whether the turn has already said that path is lost, and
-// takes it that it is about to.
-func (t *Turn) toldLost(path string) bool {
-	_, told := t.lost.LoadOrStore(path, true)
-	return told
+// needsNoWord reports whether a loss has been mentioned in this turn, or is only
+// a commit in a worker's own worktree. If not, the caller mentions it.
+func (t *Turn) needsNoWord(lost string) bool {
+	_, told := t.lost.LoadOrStore(lost, true)
+	return told || filepath.IsAbs(lost) && len(t.GitWritable) > 0
 }
 
 func cannotRestore(paths []string) string { return "Undo cannot restore " + some(paths) + "." }
@@ -139,7 +139,7 @@ func (c *call) watch(ctx context.Context, _ string, names []string) (done func()
 		if err != nil {
 			c.tell("Warning: %v.", err)
 		}
-		if untold := slices.DeleteFunc(report.Lost, c.toldLost); len(untold) > 0 {
+		if untold := slices.DeleteFunc(report.Lost, c.needsNoWord); len(untold) > 0 {
 			c.tell("%s", cannotRestore(untold))
 		}
 		for _, job := range c.Processes.Jobs() {

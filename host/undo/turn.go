@@ -162,12 +162,13 @@ func (t *Turn) Changed() []Change {
 	return summarise(t.journal.changes).Changes
 }
 
-// HadEffects reports whether the turn has begun an edit or a command. One that
-// has not may be dropped without End, and then leaves no record.
-func (t *Turn) HadEffects() bool {
+// Drop ends a turn without a record, if it has had no effect, and reports whether
+// it did.
+func (t *Turn) Drop() bool {
 	t.store.mu.Lock()
 	defer t.store.mu.Unlock()
-	return t.journal != nil
+	t.ended = t.ended || t.journal == nil
+	return t.journal == nil
 }
 
 // End finishes the turn. One that changed nothing is recorded too, because undo

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"example.com/bulkhead/host/undo/gitstate"
@@ -80,25 +81,17 @@ func (s *Scanner) tooMany() error {
 // checkCount refuses an oversized workspace by its names alone, before anything
 // is copied.
 func (s *Scanner) checkCount(ctx context.Context, rel string, count *int) error {
-	d, err := openDir(s.root, rel)
-	if err != nil {
-		return nil // The snapshot will say what this means.
+	// os.Root would stat each name, and a count needs no confining. What cannot be
+	// read is for the snapshot to deal with.
+	names, _ := os.ReadDir(filepath.Join(s.root.Name(), rel))
+	if *count += len(names); *count > s.limits.Files {
+		return s.tooMany()
 	}
-	defer d.Close()
-	for ctx.Err() == nil {
-		names, err := d.ReadDir(1024)
-		if *count += len(names); *count > s.limits.Files {
-			return s.tooMany()
-		}
-		for _, e := range names {
-			if e.IsDir() && !slices.Contains(s.exclude, join(rel, e.Name())) {
-				if err := s.checkCount(ctx, join(rel, e.Name()), count); err != nil {
-					return err
-				}
+	for _, e := range names {
+		if e.IsDir() && ctx.Err() == nil && !slices.Contains(s.exclude, join(rel, e.Name())) {
+			if err := s.checkCount(ctx, join(rel, e.Name()), count); err != nil {
+				return err
 			}
-		}
-		if err == io.EOF || len(names) == 0 {
-			return nil
 		}
 	}
 	return context.Cause(ctx)
