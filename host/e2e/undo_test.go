@@ -154,11 +154,11 @@ func TestLosingWhatIsNotSavedIsAskedAboutOrReported(t *testing.T) {
 }
 
 func TestAFailedSnapshotStopsTheEffect(t *testing.T) {
-	w := newWorld(t, files{"a": "1"}, say("Hello."), bash("rm a"), call("Append", args{"file_path": "a", "content": "2"}), say("Stopped."))
+	w := newWorld(t, files{"a": "1"}, say("Hello."), bash("rm a"), bash("chmod 0 a"), call("Append", args{"file_path": "a", "content": "2"}), say("Stopped."))
 	w.run("hello").ok()
 	w.sh(`cd "$HOME"/.local/state/bulkhead/projects/work-*/undo; rm -r blobs; touch blobs`)
 	w.run("remove a")
-	w.wantResults("the command was not run", "could not be saved for undo")
+	w.wantResults("no snapshot", "the command was not run", "could not be saved for undo")
 	w.wantFile("a", "1")
 }
 

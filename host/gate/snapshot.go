@@ -109,10 +109,15 @@ func (c *call) edit(ctx context.Context, a *action, diff string, rels []string, 
 
 // unsaved returns what undo could not bring back, at or below absolute paths.
 func (c *call) unsaved(ctx context.Context, absolute []string) []string {
-	if rels := c.relative(absolute); len(rels) > 0 {
-		return c.Undo.Unsaved(ctx, rels)
+	rels := c.relative(absolute)
+	if len(rels) == 0 {
+		return nil
 	}
-	return nil
+	unsaved, err := c.Undo.Unsaved(ctx, rels)
+	if err != nil {
+		return []string{fmt.Sprintf("%s with no snapshot (%v)", some(rels), err)}
+	}
+	return unsaved
 }
 
 func (g *Gate) relative(absolute []string) []string {

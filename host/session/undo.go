@@ -134,6 +134,9 @@ func (u Undone) Text() string {
 	}
 	for _, left := range u.LeftAlone {
 		line("  %-10s  %s: %s", "left alone", left.Path, left.Reason)
+		if left.Earlier != "" {
+			line("  %-10s  the version to go back to is %s", "", left.Earlier)
+		}
 	}
 	if len(u.Turns) > 0 && len(u.Restored) == 0 {
 		line("No file changed.")

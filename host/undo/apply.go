@@ -3,57 +3,13 @@ package undo
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"time"
 
-	"example.com/bulkhead/host/undo/gitstate"
 	"example.com/bulkhead/host/undo/tree"
 	"example.com/bulkhead/host/workspace"
 )
-
-// keepCopies sets aside the files that the plan replaces and that may hold the
-// user's work: nothing can tell a save in an editor from a write by the command
-// that was running at the time.
-func (p *plan) keepCopies() error {
-	for _, step := range p.steps {
-		if !step.observed || !step.Before.IsSavedFile() || step.Before.SameContent(step.After) ||
-			gitstate.Dir(step.Path) != "" {
-			continue
-		}
-		if p.result.KeptIn == "" {
-			p.result.KeptIn = p.path(keptDir, time.Now().Format("2006-01-02T150405.000000"))
-		}
-		name := filepath.Join(p.result.KeptIn, filepath.FromSlash(step.Path))
-		err := p.copyOut(step.Before, name)
-		if err != nil && !diskFull(err) {
-			// A later turn's version of this path is in the way.
-			aside := filepath.Join(p.result.KeptIn, "earlier-"+time.Now().Format("150405.000000000"))
-			err = p.copyOut(step.Before, filepath.Join(aside, filepath.FromSlash(step.Path)))
-		}
-		if err != nil {
-			return err
-		}
-		p.result.Kept = append(p.result.Kept, step.Path)
-	}
-	return nil
-}
-
-func (s *Store) copyOut(state tree.State, name string) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, s.blobs.Open(state.ID))
-	return errors.Join(err, f.Close())
-}
 
 var (
 	errChanged  = errors.New("it changed while it was being restored")
@@ -135,16 +91,22 @@ func (p *plan) write(d tree.Delta) error {
 	case goal.Kind == tree.Folder:
 		err = root.Mkdir(d.Path, 0o700)
 	case goal.Kind == tree.Link:
-		target, err := p.blobs.Get(goal.ID)
-		if err != nil {
-			return err
+		var target []byte
+		if target, err = p.blobs.Get(goal.ID); err == nil {
+			err = p.root.Symlink(string(target), d.Path)
 		}
-		return p.root.Symlink(string(target), d.Path)
 	case !now.SameContent(goal) || !goal.Unsaved && now.Inode != goal.Inode:
 		// A hard link that was not there before belongs to another file, which must not change.
-		return p.root.Restore(d.Path, p.blobs.Open(goal.ID), goal.Mode, now.Inode == goal.Inode)
+		err = p.root.Restore(d.Path, p.blobs.Open(goal.ID), goal.Mode.Perm(), now.Inode == goal.Inode)
 	}
-	if err != nil {
+	if err == nil && now.Kind != goal.Kind && goal.Owner != 0 {
+		uid, gid := goal.Owner.IDs()
+		_ = root.Lchown(d.Path, uid, gid) // Only root may give a file away.
+	}
+	if err != nil || goal.Kind == tree.Link {
+		return err
+	}
+	if info, err := root.Lstat(d.Path); err != nil || info.Mode()&workspace.ModeBits == goal.Mode {
 		return err
 	}
 	return root.Chmod(d.Path, goal.Mode)

@@ -65,7 +65,7 @@ func (s *Store) fileDiffs(ctx context.Context, all []chain) (files []FileDiff, e
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		i, _ := slices.BinarySearchFunc(all, c.Path, func(c chain, rel string) int { return strings.Compare(c.path, rel) })
+		i, _ := slices.BinarySearchFunc(all, c.Path, byPath)
 		file := FileDiff{Change: c}
 		if gitstate.Dir(c.Path) != "" {
 			file.Patch = fmt.Sprintf("Git state in %s %s\n", quote(c.Path), c.Kind)

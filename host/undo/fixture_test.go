@@ -186,7 +186,12 @@ func (f *fixture) picture() picture {
 
 func (f *fixture) want(want picture) {
 	f.t.Helper()
-	got, all := f.picture(), maps.Clone(want)
+	f.compare(f.picture(), want)
+}
+
+func (f *fixture) compare(got, want picture) {
+	f.t.Helper()
+	all := maps.Clone(want)
 	maps.Copy(all, got)
 	for _, rel := range slices.Sorted(maps.Keys(all)) {
 		if got[rel] != want[rel] {

@@ -134,7 +134,7 @@ func (j *journal) add(r record) error {
 	if err != nil {
 		return err
 	}
-	flags := os.O_WRONLY
+	flags := os.O_WRONLY | os.O_APPEND
 	if r.Turn != nil {
 		flags |= os.O_CREATE | os.O_EXCL
 	}
@@ -147,8 +147,8 @@ func (j *journal) add(r record) error {
 	if err != nil {
 		return err
 	}
-	if _, err := f.WriteAt(append(line, '\n'), info.Size()); err != nil {
-		return errors.Join(err, f.Truncate(info.Size()))
+	if _, err := f.Write(append(line, '\n')); err != nil {
+		return errors.Join(err, os.Truncate(f.Name(), info.Size()))
 	}
 	j.apply(r)
 	return nil

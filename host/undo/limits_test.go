@@ -16,8 +16,8 @@ import (
 func TestWhatIsNotSavedIsNamed(t *testing.T) {
 	f := newFixture(t, `mkdir -p app/node_modules/p build venv; echo 1 > app/node_modules/p/i.js; echo mine > build/notes; echo mine > venv/x
 		dd if=/dev/null of=huge bs=1 seek=5000000000 2> /dev/null`)
-	f.equal(f.Unsaved(t.Context(), []string{".", "absent/x"}), "[app/node_modules huge]")
-	f.equal(f.Unsaved(t.Context(), []string{"app/node_modules/p/i.js", "build"}), "[app/node_modules/p/i.js]")
+	f.equal(fmt.Sprint(f.Unsaved(t.Context(), []string{".", "absent/x"})), "[app/node_modules huge] <nil>")
+	f.equal(fmt.Sprint(f.Unsaved(t.Context(), []string{"app/node_modules/p/i.js", "build"})), "[app/node_modules/p/i.js] <nil>")
 	f.equal(f.TooLarge([]string{"huge", "app/node_modules/p/i.js", "absent"}), "[huge]")
 	if size := sizeOf(f.options.Dir); size > 1<<20 {
 		t.Errorf("the store takes %d bytes", size)

@@ -51,7 +51,7 @@ func (s *Store) newPlan(ctx context.Context, result *Result) *plan {
 }
 
 func (p *plan) leave(rel, reason string) {
-	p.result.LeftAlone = append(p.result.LeftAlone, Left{rel, reason})
+	p.result.LeftAlone = append(p.result.LeftAlone, Left{Path: rel, Reason: reason})
 }
 
 // look saves and returns the present state of rel. It follows no link on the way.

@@ -4,8 +4,8 @@ package undo
 
 import (
 	"flag"
+	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"strings"
@@ -15,19 +15,26 @@ import (
 )
 
 // history is the model: what the agent's part of the workspace looked like before
-// and after each turn. The user writes only below user/, which undo never touches.
+// and after each turn. The user's part is the folder user and the odd lines of the
+// file shared, and undo must never touch it.
 type history struct {
 	*fixture
 	done   []span
 	undone [][]span
 	users  picture
+	lines  int // Makes every line of shared unique.
 }
 
 type span struct{ before, after picture }
 
 func (h *history) split() (agents, users picture) {
 	agents, users = picture{}, picture{}
-	for rel, state := range h.picture() {
+	all := h.picture()
+	for i, line := range strings.Split(all["shared"], "\n") {
+		all[fmt.Sprint([]string{"agent", "user"}[i%2], " line ", i)] = line
+	}
+	delete(all, "shared")
+	for rel, state := range all {
 		if strings.HasPrefix(rel, "user") {
 			users[rel] = state
 		} else {
@@ -38,9 +45,18 @@ func (h *history) split() (agents, users picture) {
 }
 
 func (h *history) wantAgents(agents picture) {
-	all := maps.Clone(agents)
-	maps.Copy(all, h.users)
-	h.want(all)
+	gotAgents, gotUsers := h.split()
+	h.compare(gotAgents, agents)
+	h.compare(gotUsers, h.users)
+}
+
+func (h *history) changeLine(n int) {
+	content, err := h.root.ReadFile("shared")
+	h.must(err)
+	lines := strings.Split(string(content), "\n")
+	h.lines++
+	lines[n] = fmt.Sprint("change ", h.lines)
+	h.must(os.WriteFile(h.dir+"/shared", []byte(strings.Join(lines, "\n")), 0o644))
 }
 
 func drawPath(t *rapid.T, top string) string {
@@ -54,7 +70,9 @@ func drawContent(t *rapid.T) []byte { return rapid.SliceOfN(rapid.Byte(), 0, 3).
 func (h *history) mutate(t *rapid.T, top string) {
 	root, rel := h.root.OS(), drawPath(t, top)
 	_ = root.MkdirAll(path.Dir(rel), 0o755)
-	switch rapid.IntRange(0, 7).Draw(t, "change") {
+	switch rapid.IntRange(-1, 7).Draw(t, "change") {
+	case -1:
+		h.changeLine(2*rapid.IntRange(0, 2).Draw(t, "line") + min(len(top), 1))
 	case 0, 1:
 		_ = root.WriteFile(rel, drawContent(t), 0o644)
 	case 2:
@@ -160,11 +178,14 @@ func TestUndoAndRedoRestoreEveryByteModeAndLink(t *testing.T) {
 	filler.fill()
 	rapid.Check(t, func(rt *rapid.T) {
 		h := &history{fixture: openFixture(rt, t.TempDir(), Options{})}
+		h.must(h.root.Write("shared", []byte("0\n1\n2\n3\n4\n5\n")))
+		start, users := h.split()
+		h.users = users
 		if rapid.Bool().Draw(rt, "watched") {
 			h.must(os.Rename(filler.dir+"/filler", h.dir+"/filler"))
 			h.turn("true")
 			h.must(os.Rename(h.dir+"/filler", filler.dir+"/filler"))
-			h.done = append(h.done, span{picture{}, picture{}})
+			h.done = append(h.done, span{start, start})
 		}
 		rt.Repeat(map[string]func(*rapid.T){
 			"turn": h.takeTurn, "another turn": h.takeTurn, "user": h.user, "undo": h.undoSome, "redo": h.redoLast,

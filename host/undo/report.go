@@ -50,6 +50,8 @@ func (c chain) net() tree.Delta {
 	return tree.Delta{Path: c.path, Before: c.links[0].Before, After: c.links[len(c.links)-1].After}
 }
 
+func byPath(c chain, rel string) int { return strings.Compare(c.path, rel) }
+
 // chains groups changes by path, each folder before what it holds.
 func chains(changes []change) (all []chain) {
 	changes = slices.Clone(changes)

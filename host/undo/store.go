@@ -125,12 +125,9 @@ func (s *Store) Close() error {
 }
 
 // Unsaved returns what undo could not bring back after a command, at or below
-// paths. If no snapshot can be taken, that is all of them.
-func (s *Store) Unsaved(ctx context.Context, paths []string) (unsaved []string) {
-	if len(paths) == 0 {
-		return nil
-	}
-	err := s.holding(ctx, func() error {
+// paths.
+func (s *Store) Unsaved(ctx context.Context, paths []string) (unsaved []string, err error) {
+	err = s.holding(ctx, func() error {
 		snapshot, err := s.scanner.Snapshot(ctx, nil)
 		for i := 0; err == nil && i < len(paths); i++ {
 			var found []string
@@ -139,10 +136,7 @@ func (s *Store) Unsaved(ctx context.Context, paths []string) (unsaved []string) 
 		}
 		return err
 	})
-	if err != nil {
-		return paths
-	}
-	return sortedSet(unsaved)
+	return sortedSet(unsaved), explain(err)
 }
 
 // TooLarge returns the files among paths that Edit could not save. Unlike Unsaved

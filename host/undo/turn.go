@@ -69,9 +69,6 @@ func (t *Turn) open(ctx context.Context) error {
 	}
 	go t.marker.beat()
 	s.open = append(s.open, t)
-	if s.latest == nil {
-		s.latest = t
-	}
 	if s.jobs {
 		_ = s.settle(ctx, nil, nil) // It only names strays; a command checks for itself.
 	}
@@ -80,16 +77,16 @@ func (t *Turn) open(ctx context.Context) error {
 }
 
 func (t *Turn) openJournal() (err error) {
+	var earlier *journal
 	if t.journal != nil { // It has ended, and may have been undone or dropped since.
-		t.journal, err = readJournal(t.journal.base, false)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if earlier, err = readJournal(t.journal.base, false); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if t.journal == nil || t.journal.undone() != 0 {
-		if err := t.newJournal(); err != nil {
-			return err
-		}
+	if earlier != nil && earlier.undone() == 0 {
+		t.journal = earlier
+	} else if err := t.newJournal(); err != nil {
+		return err
 	}
 	t.marker, err = mark(t.journal.base)
 	return err

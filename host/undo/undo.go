@@ -47,6 +47,8 @@ type Covered struct {
 type Left struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	// Earlier is a copy of the file as it was before the turn, if there is one.
+	Earlier string `json:"earlier,omitempty"`
 }
 
 // Result says what an undo or a redo did. It is valid beside an error too.
@@ -194,7 +196,7 @@ func (s *Store) restoreTurn(ctx context.Context, j *journal, outcome record, res
 }
 
 func (s *Store) restoreFiles(ctx context.Context, j *journal, outcome *record, result *Result) (done []change, err error) {
-	p := s.newPlan(ctx, result)
+	p, first := s.newPlan(ctx, result), len(result.LeftAlone)
 	unreferenced, err := p.reverseTurn(j)
 	if err == nil && outcome.Undone != nil {
 		err = p.keepCopies()
@@ -208,6 +210,9 @@ func (s *Store) restoreFiles(ctx context.Context, j *journal, outcome *record, r
 	}
 	if err == nil {
 		done, err = p.carryOut()
+	}
+	if err == nil {
+		err = p.offerEarlier(j, result.LeftAlone[first:])
 	}
 	for _, c := range slices.Concat(done, unreferenced) {
 		if c.observed {

@@ -67,6 +67,17 @@ func TestHardLinksStayLinked(t *testing.T) {
 	f.equal(f.sh("test a -ef b; cat ../outside"), "1\n")
 }
 
+func TestDeletedPathsGetTheirOwnerBack(t *testing.T) {
+	f := newFixture(t, "mkdir d; echo 1 > d/a; ln -s a d/l")
+	if os.Chown(f.dir+"/d", 1234, 5678) != nil {
+		t.Skip("files cannot be given away here")
+	}
+	f.sh("chown -h 1234:5678 d/a d/l; chmod 4755 d/a")
+	f.roundTrip("rm -r d")
+	f.undo()
+	f.equal(f.sh("find d -user 1234 -group 5678 | sort"), "d\nd/a\nd/l\n")
+}
+
 func TestReadOnlyFoldersAreNoObstacle(t *testing.T) {
 	f := newFixture(t, "mkdir d; echo 1 > d/a; chmod 444 d/a; chmod 555 d")
 	defer f.sh("chmod -R u+w .")
@@ -84,7 +95,9 @@ func TestTheUsersChangesStay(t *testing.T) {
 		"echo user > b; chmod 755 mode; rm gone; echo more >> made; echo u > dir/user")
 	users := f.picture()
 
-	f.equal(f.undo("binary", "clash", "gone", "made").Merged, "[merged mode]")
+	result := f.undo("binary", "clash", "gone", "made")
+	f.equal(result.Merged, "[merged mode]")
+	f.equal(f.sh("cat '"+result.LeftAlone[2].Earlier+"'"), "g\n")
 	f.equal(f.sh("echo $(cat merged b mode made); sed -n 2p clash; test -x mode; ls dir"), "1 2 3 4 5 6 7 user 9 user m 2 more\nuser\nuser\n")
 	f.redo()
 	f.want(users)

@@ -31,7 +31,7 @@ func (d dir) stat(name string) (meta, error) {
 		return meta{}, err
 	}
 	m := meta{
-		kind: Special, mode: fs.FileMode(st.Mode) & fs.ModePerm, size: st.Size,
+		kind: Special, mode: fs.FileMode(st.Mode) & fs.ModePerm, size: st.Size, owner: Owner(st.Uid+1)<<32 | Owner(st.Gid),
 		inode: st.Ino, linked: st.Nlink > 1, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(),
 	}
 	switch st.Mode & unix.S_IFMT {

@@ -19,7 +19,7 @@ func (w *walk) entry(d dir, dirPath string, old entry, bulk bool) (entry, error)
 	if err != nil {
 		return e, folderError(err)
 	}
-	e.Kind, e.Mode = m.kind, m.mode
+	e.Kind, e.Mode, e.Owner = m.kind, m.mode, m.owner
 	if m.kind == File {
 		e.Size, e.stamp = m.size, m.stamp()
 		if m.linked {

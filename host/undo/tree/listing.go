@@ -22,7 +22,7 @@ type entry struct {
 }
 
 const (
-	fixedSize   = 16 + 3*8 + 4 + 1 + 2
+	fixedSize   = 16 + 4*8 + 4 + 1 + 2
 	bulkFlag    = 1 << 5
 	unsavedFlag = 1 << 6
 	freshFlag   = 1 << 7
@@ -47,7 +47,7 @@ func encode(entries []entry) []byte {
 		}
 		b = append(b, e.ID[:]...)
 		b = le.AppendUint64(le.AppendUint64(le.AppendUint64(b, uint64(e.Size)), e.Inode), e.stamp)
-		b = append(le.AppendUint32(b, uint32(e.Mode)), flags)
+		b = append(le.AppendUint32(le.AppendUint64(b, uint64(e.Owner)), uint32(e.Mode)), flags)
 		b = append(le.AppendUint16(b, uint16(len(e.name))), e.name...)
 	}
 	return b
@@ -57,15 +57,16 @@ func decode(b []byte) ([]entry, error) {
 	entries, le := make([]entry, 0, len(b)/(fixedSize+8)), binary.LittleEndian
 	text := string(b) // One allocation for all the names.
 	for len(b) >= fixedSize {
-		end := fixedSize + int(le.Uint16(b[45:]))
+		end := fixedSize + int(le.Uint16(b[53:]))
 		if end > len(b) {
 			break
 		}
-		flags := b[44]
+		flags := b[52]
 		entries = append(entries, entry{
 			name: text[fixedSize:end],
 			State: State{
-				ID: blob.ID(b), Size: int64(le.Uint64(b[16:])), Inode: le.Uint64(b[24:]), Mode: fs.FileMode(le.Uint32(b[40:])),
+				ID: blob.ID(b), Size: int64(le.Uint64(b[16:])), Inode: le.Uint64(b[24:]),
+				Owner: Owner(le.Uint64(b[40:])), Mode: fs.FileMode(le.Uint32(b[48:])),
 				Kind: Kind(flags &^ (bulkFlag | unsavedFlag | freshFlag)), Unsaved: flags&unsavedFlag != 0,
 			},
 			stamp: le.Uint64(b[32:]),

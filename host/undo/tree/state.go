@@ -25,6 +25,12 @@ const (
 	Special
 )
 
+// Owner is a user and a group. Zero is unknown.
+type Owner uint64
+
+// IDs returns the user and the group.
+func (o Owner) IDs() (uid, gid int) { return int(o>>32) - 1, int(uint32(o)) }
+
 // State is a path at one moment.
 type State struct {
 	// ID names a file's content, a link's target or a folder's listing. For an
@@ -33,6 +39,8 @@ type State struct {
 	Size int64
 	// Inode is set for a file with several hard links.
 	Inode uint64
+	// Owner is given back to a path that is made anew. A change of it alone is not recorded.
+	Owner Owner
 	Mode  fs.FileMode
 	Kind  Kind
 	// Unsaved marks what is watched but not copied: it is too large, unreadable,
@@ -73,14 +81,14 @@ type Delta struct {
 // Reversed is the change that takes d back.
 func (d Delta) Reversed() Delta { return Delta{d.Path, d.After, d.Before} }
 
-const deltaFormat = "%d %o %d %d %t %x > %d %o %d %d %t %x %q"
+const deltaFormat = "%d %o %d %d %x %t %x > %d %o %d %d %x %t %x %q"
 
 // MarshalText quotes the path, which JSON would damage unless it is UTF-8.
 func (d Delta) MarshalText() ([]byte, error) {
 	b, a := d.Before, d.After
 	return fmt.Appendf(nil, deltaFormat,
-		b.Kind, uint32(b.Mode), b.Size, b.Inode, b.Unsaved, b.ID[:],
-		a.Kind, uint32(a.Mode), a.Size, a.Inode, a.Unsaved, a.ID[:], d.Path), nil
+		b.Kind, uint32(b.Mode), b.Size, b.Inode, b.Owner, b.Unsaved, b.ID[:],
+		a.Kind, uint32(a.Mode), a.Size, a.Inode, a.Owner, a.Unsaved, a.ID[:], d.Path), nil
 }
 
 // UnmarshalText reads what MarshalText wrote.
@@ -88,8 +96,8 @@ func (d *Delta) UnmarshalText(text []byte) error {
 	b, a := &d.Before, &d.After
 	var beforeID, afterID []byte
 	_, err := fmt.Sscanf(string(text), deltaFormat,
-		&b.Kind, &b.Mode, &b.Size, &b.Inode, &b.Unsaved, &beforeID,
-		&a.Kind, &a.Mode, &a.Size, &a.Inode, &a.Unsaved, &afterID, &d.Path)
+		&b.Kind, &b.Mode, &b.Size, &b.Inode, &b.Owner, &b.Unsaved, &beforeID,
+		&a.Kind, &a.Mode, &a.Size, &a.Inode, &a.Owner, &a.Unsaved, &afterID, &d.Path)
 	copy(b.ID[:], beforeID)
 	copy(a.ID[:], afterID)
 	return err
@@ -101,6 +109,7 @@ type meta struct {
 	mode         fs.FileMode
 	size         int64
 	inode        uint64
+	owner        Owner
 	linked       bool
 	mtime, ctime int64
 }
