@@ -39,8 +39,8 @@ func TestLiveForcedCallCrossesTheWire(t *testing.T) {
 	contains(t, steps[1].body, `"tool_call_id":"`+steps[0].reply.Calls[0].ID)
 }
 
-// reading is a workspace, and a script that reads all of it: more than fits the window.
-func reading(count int) (workspace files, script []model.Call) {
+// manyParts is a workspace, and a script that reads all of it: more than fits the window.
+func manyParts(count int) (workspace files, script []model.Call) {
 	workspace = files{}
 	for i := range count {
 		name := fmt.Sprintf("part%d.txt", i)
@@ -70,7 +70,7 @@ func (w *world) finishes(relay *relay, flags ...string) (first, last int, events
 func TestLiveLlamaReusesThePrompt(t *testing.T) {
 	for name, flags := range map[string][]string{"tools in the template": toolTemplate, "tools in the prompt": nil} {
 		t.Run(name, func(t *testing.T) {
-			workspace, script := reading(12)
+			workspace, script := manyParts(12)
 			w := newLiveWorld(t, workspace)
 			relay := newRelay(t, startLlama(t, liveFile(t, "LIVE_TINY_MODEL"), 4096, flags...))
 			relay.script = script
@@ -95,7 +95,7 @@ func TestLiveLlamaReusesThePrompt(t *testing.T) {
 }
 
 func TestLiveLlamaOverflow(t *testing.T) {
-	workspace, script := reading(10)
+	workspace, script := manyParts(10)
 	w := newLiveWorld(t, workspace)
 	relay := newRelay(t, startLlama(t, liveFile(t, "LIVE_TINY_MODEL"), 3072, toolTemplate...))
 	relay.script, relay.hide = script, "/props"
@@ -105,7 +105,7 @@ func TestLiveLlamaOverflow(t *testing.T) {
 }
 
 func TestLiveOllama(t *testing.T) {
-	workspace, script := reading(10)
+	workspace, script := manyParts(10)
 	w := newLiveWorld(t, workspace)
 	relay := newRelay(t, startOllama(t, liveFile(t, "LIVE_TINY_MODEL"), 4096))
 	// Less than the client believes, as if its estimates were far out. Ollama must refuse, not trim.

@@ -23,7 +23,7 @@ make_cache() { (umask 077 && mkdir -p "$cache"); }
 # Managers that need no administrator come first.
 installer() {
 	local conda sudo=sudo
-	[ "$(id -u)" != 0 ] || sudo=env
+	[ "$(id -u)" != 0 ] || sudo='env'
 	install=()
 	have brew && install=(brew install "$1") && return
 	for conda in micromamba mamba conda; do
