@@ -3,8 +3,10 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,20 +70,74 @@ func (c *call) command(ctx context.Context, a *action, request *protocol.Run) (*
 	for reruns := 0; ; reruns++ {
 		job, denials, err := c.execute(ctx, a, request, verdict, policy)
 		if err != nil {
+			c.nameDenials(denials)
 			return nil, err
 		}
 		a.outcome = fmt.Sprintf("%s, status %d", job.GetState(), job.GetExitCode())
-		failed := job.GetState() != "running" && job.GetExitCode() != 0
-		if !c.offerGrant(ctx, line, denials, failed && reruns < maxReruns, &policy) {
-			return job, nil
+		if policy.Outside {
+			a.outcome += ", outside the sandbox"
 		}
+		switch {
+		case job.GetState() == "running":
+			c.offerToJob(ctx, line, denials, true)
+		case reruns == maxReruns || !mayHaveFailed(job, denials):
+			c.nameDenials(denials)
+		case c.offerRerun(ctx, line, denials, &policy):
+			continue
+		}
+		return job, nil
+	}
+}
+
+// mayHaveFailed is false where a command plainly did without what was blocked, as
+// one does that only tried to report its use. After a pipe or in a list, the status
+// is another command's.
+func mayHaveFailed(job *protocol.Job, denials []sandbox.Denial) bool {
+	return job.GetExitCode() != 0 || strings.ContainsAny(strings.TrimSpace(job.GetCommand()), "|;\n") ||
+		slices.ContainsFunc(denials, func(d sandbox.Denial) bool { return d.Kind == sandbox.DeniedProtected })
+}
+
+// readGit lets the guard ask git what a command would remove.
+func (c *call) readGit(ctx context.Context, dir string, args ...string) (string, error) {
+	const patience = 10 * time.Second
+	running, err := c.Processes.Start(process.Spec{
+		Argv: append([]string{"git"}, args...), Dir: dir, Env: []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"},
+		Policy: &sandbox.Policy{Workspace: c.Root.Dir(), ReadOnly: true},
+	})
+	if err != nil {
+		return "", err
+	}
+	if _, err := await(ctx, running, patience); err != nil {
+		return "", err
+	}
+	output, _, omitted := running.Output().Ends(process.KeptOutput)
+	if running.ExitCode() != 0 || omitted > 0 {
+		return "", errors.New("git gave no complete answer")
+	}
+	return string(output), nil
+}
+
+// await returns the state in which a process ended. If ctx ends first, so does it.
+func await(ctx context.Context, running *process.Process, timeout time.Duration) (state string, err error) {
+	select {
+	case <-running.Done():
+		return "exited", nil
+	case <-time.After(timeout):
+		return "timed out", running.Stop(ctx)
+	case <-ctx.Done():
+		// The grace lets git remove its lock files.
+		return "", cmp.Or(running.Stop(context.WithoutCancel(ctx)), context.Cause(ctx))
 	}
 }
 
 // clear takes a command line past the guard, the rules and, if need be, the person.
 func (c *call) clear(ctx context.Context, a *action, line string, policy *sandbox.Policy) (guard.Verdict, error) {
-	home, _ := os.UserHomeDir()
-	verdict := guard.Judge(line, guard.Place{Workspace: c.Root.Dir(), Home: home})
+	confined := sandbox.Probe().Confines
+	place := guard.Place{Workspace: c.Root.Dir()}
+	if place.Home, _ = os.UserHomeDir(); confined {
+		place.Git = func(dir string, args ...string) (string, error) { return c.readGit(ctx, dir, args...) }
+	}
+	verdict := guard.Judge(line, place)
 	if verdict.Refusal != "" {
 		return verdict, a.deny("%s", verdict.Refusal)
 	}
@@ -89,7 +145,6 @@ func (c *call) clear(ctx context.Context, a *action, line string, policy *sandbo
 	if decision.Kind == rule.Deny {
 		return verdict, a.deniedBy(decision)
 	}
-	confined := sandbox.Probe().Confines
 	if policy.ReadOnly && !confined {
 		return verdict, a.deny("this system cannot keep a command read-only, so none runs in this mode")
 	}
@@ -140,31 +195,24 @@ func (c *call) execute(ctx context.Context, a *action, request *protocol.Run, ve
 	if request.GetBackground() {
 		return c.startJob(ctx, line, spec, limit)
 	}
-	began := time.Now()
 	running, err := c.Processes.Start(spec)
 	if err != nil {
 		return nil, nil, err
 	}
-	state := "exited"
-	timeout := time.NewTimer(cmp.Or(time.Duration(request.GetTimeoutMs())*time.Millisecond, defaultTimeout))
-	defer timeout.Stop()
-	select {
-	case <-running.Done():
-	case <-timeout.C:
-		state, err = "timed out", running.Stop(ctx)
-	case <-ctx.Done():
-		return nil, nil, cmp.Or(running.Stop(ctx), context.Cause(ctx))
+	state, err := await(ctx, running, cmp.Or(time.Duration(request.GetTimeoutMs())*time.Millisecond, defaultTimeout))
+	if err != nil {
+		return nil, running.Denials(), err
 	}
-	if n := running.Abandoned(); n > 0 && state == "exited" {
-		c.note("[%d processes that it left running were stopped; run a server in the background instead]", n)
+	if running.Abandoned() > 0 && state == "exited" {
+		c.note("[What it left running was stopped; start a server as a background job instead.]")
 	}
 	return &protocol.Job{
 		Command:   line,
 		State:     state,
 		ExitCode:  int32(running.ExitCode()),
 		Output:    readable(running.Output().Text(limit)),
-		ElapsedMs: uint64(time.Since(began).Milliseconds()),
-	}, running.Denials(), err
+		ElapsedMs: uint64(running.Elapsed().Milliseconds()),
+	}, running.Denials(), nil
 }
 
 // readable is a program's output as text, without the colours that cost tokens.

@@ -26,7 +26,7 @@ func (c *call) startJob(ctx context.Context, line string, spec process.Spec, lim
 	case <-time.After(settleTime):
 	case <-ctx.Done():
 	}
-	return withOutput(job, limit, false), job.Denials(), nil
+	return withOutput(job, limit, false), job.NewDenials(), nil
 }
 
 func (a *Authority) jobsRunning() bool {
@@ -46,8 +46,7 @@ func (c *call) readJob(ctx context.Context, a *action, request *protocol.ReadJob
 	if !ok {
 		return nil, fmt.Errorf("there is no job %d; list the jobs to see their numbers", request.GetNumber())
 	}
-	stopped := request.GetStop() && job.Running()
-	if stopped {
+	if request.GetStop() && job.Running() {
 		if a.effect = "stop job"; c.Worker != "" && job.Owner != c.Worker {
 			return nil, a.deny("job %d is not yours to stop", job.Number)
 		}
@@ -55,18 +54,18 @@ func (c *call) readJob(ctx context.Context, a *action, request *protocol.ReadJob
 			return nil, fmt.Errorf("job %d is still running: %w", job.Number, err)
 		}
 	}
-	c.offerGrant(ctx, job.Label, job.Denials(), false, nil)
+	c.offerToJob(ctx, job.Label, job.NewDenials(), !request.GetStop())
 	described := withOutput(job, int(cmp.Or(request.GetMaxBytes(), defaultOutput)), request.GetFromStart())
-	if stopped {
-		described.State = "stopped"
-	}
 	return &protocol.Reply{Kind: &protocol.Reply_Job{Job: described}}, nil
 }
 
 func describeJob(job *process.Job) *protocol.Job {
-	described := &protocol.Job{Number: uint32(job.Number), Command: job.Label, State: "running", ElapsedMs: uint64(time.Since(job.Started).Milliseconds())}
+	described := &protocol.Job{Number: uint32(job.Number), Command: job.Label, State: "running", ElapsedMs: uint64(job.Elapsed().Milliseconds())}
 	if !job.Running() {
 		described.State, described.ExitCode = "exited", int32(job.ExitCode())
+	}
+	if job.Stopped() {
+		described.State = "stopped"
 	}
 	return described
 }

@@ -2,10 +2,12 @@ package process
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
+
+	"example.com/bulkhead/host/sandbox"
 )
 
 // Limits of the job table. The oldest finished job is forgotten first.
@@ -15,13 +17,7 @@ const (
 )
 
 // ErrTooManyJobs is returned by StartJob while the table is full.
-var ErrTooManyJobs error = tooManyJobs{}
-
-type tooManyJobs struct{}
-
-func (tooManyJobs) Error() string {
-	return fmt.Sprintf("%d jobs are running already; stop one first", MaxRunningJobs)
-}
+var ErrTooManyJobs = errors.New("too many jobs")
 
 // Job is a numbered background process. It runs until its whole tree is gone,
 // so one that survives Stop stays listed as running.
@@ -32,11 +28,11 @@ type Job struct {
 	// Owner is the worker that started the job.
 	Owner string
 	// Label is how the job is shown, usually its command line.
-	Label   string
-	Started time.Time
+	Label string
 
 	mu     sync.Mutex
 	cursor int64
+	told   []sandbox.Denial
 }
 
 // Next returns up to limit bytes that no earlier call returned, or starts again
@@ -50,6 +46,15 @@ func (j *Job) Next(limit int, fromStart bool) Piece {
 	piece := j.Output().Read(j.cursor, limit)
 	j.cursor = piece.Next
 	return piece
+}
+
+// NewDenials lists the denials that no earlier call returned.
+func (j *Job) NewDenials() []sandbox.Denial {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	fresh := slices.DeleteFunc(j.Denials(), func(d sandbox.Denial) bool { return slices.Contains(j.told, d) })
+	j.told = append(j.told, fresh...)
+	return fresh
 }
 
 type jobList struct {
@@ -66,14 +71,14 @@ func (t *Table) StartJob(owner, label string, spec Spec) (*Job, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.prune() >= MaxRunningJobs {
-		return nil, ErrTooManyJobs
+		return nil, fmt.Errorf("%w: %d are running already; stop one first", ErrTooManyJobs, MaxRunningJobs)
 	}
 	p, err := t.start(spec, true)
 	if err != nil {
 		return nil, err
 	}
 	l.last++
-	job := &Job{Process: p, Number: l.last, Owner: owner, Label: label, Started: time.Now()}
+	job := &Job{Process: p, Number: l.last, Owner: owner, Label: label}
 	l.all = append(l.all, job)
 	return job, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"example.com/bulkhead/host/sandbox"
@@ -30,6 +31,9 @@ type Process struct {
 	drained chan struct{}
 	done    chan struct{}
 	exit    sandbox.Exit
+
+	started, ended time.Time
+	stopped        atomic.Bool
 }
 
 func launch(runner *sandbox.Runner, spec Spec, job bool) (*Process, error) {
@@ -46,7 +50,7 @@ func launch(runner *sandbox.Runner, spec Spec, job bool) (*Process, error) {
 		ours.close()
 		return nil, err
 	}
-	p := &Process{tree: tree, output: &Output{}, drained: make(chan struct{}), done: make(chan struct{})}
+	p := &Process{tree: tree, output: &Output{}, drained: make(chan struct{}), done: make(chan struct{}), started: time.Now()}
 	if spec.Pipes {
 		p.Stdin, p.Stdout, p.Stderr = ours[0], ours[1], ours[2]
 		close(p.drained)
@@ -101,6 +105,7 @@ func (p *Process) wait() {
 	case <-time.After(drainGrace):
 	}
 	p.output.finish()
+	p.ended = time.Now()
 	close(p.done)
 }
 
@@ -126,6 +131,17 @@ func (p *Process) ExitCode() int {
 		return -1
 	}
 	return p.exit.Code
+}
+
+// Stopped reports that the process was running when Stop was called, and is gone.
+func (p *Process) Stopped() bool { return !p.Running() && p.stopped.Load() }
+
+// Elapsed is how long the process has run, or ran.
+func (p *Process) Elapsed() time.Duration {
+	if p.Running() {
+		return time.Since(p.started)
+	}
+	return p.ended.Sub(p.started)
 }
 
 // Abandoned counts the processes that were still running when the program
@@ -154,6 +170,9 @@ func (p *Process) Kill() { p.tree.Kill() }
 // Stop sends TERM to the whole tree, then KILL after a grace that ctx can cut
 // short. It returns nil only once the tree is gone.
 func (p *Process) Stop(ctx context.Context) error {
+	if p.Running() {
+		p.stopped.Store(true)
+	}
 	p.tree.Terminate()
 	select {
 	case <-p.done:

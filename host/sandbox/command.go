@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/sandbox/plan"
 	"example.com/bulkhead/host/sandbox/protect"
 	"example.com/bulkhead/host/sandbox/toolchain"
@@ -39,23 +40,42 @@ func (r *Runner) planCommand(p *launch, c Command) (err error) {
 	p.Env = environment(r.allowEnv, unattended(p.Temp), toolchain.Environment(toolchain.Setting{
 		Home: r.dirs.Home, Cache: cache, Dirs: []string{workspace, c.Dir}, Online: policy.Network || len(policy.Hosts) > 0,
 	}), c.Env)
+	r.planPaths(p, policy, layout, cache)
+	return nil
+}
 
-	own := slices.Concat([]string{workspace}, layout.GitDirs(), resolveAll(policy.Write))
-	grants := resolveAll(policy.Read)
-	secrets := slices.Concat(Credentials(r.dirs), Private(r.dirs))
-	p.Write = []string{p.Temp, cache}
-	if !policy.ReadOnly {
-		p.Write = append(p.Write, own...)
-	}
+func (r *Runner) planPaths(p *launch, policy *Policy, layout protect.Layout, cache string) {
+	secrets := slices.Concat(credentials(r.dirs), private(r.dirs))
 	p.Seal = sealed(r.dirs, secrets)
-	// Root could read a whole disk through /dev, and anyone the user's keystrokes.
-	hidden := resolveAll(policy.Hide)
-	p.Hide = slices.Concat(except(append(secrets, "/dev"), grants), hidden)
-	p.Read = slices.Concat([]string{"/", p.Temp, cache}, outside(slices.Concat(own, grants), hidden))
-	if !policy.Unprotect && !policy.ReadOnly {
+	project := append(layout.GitDirs(), layout.Workspace)
+	readable, writable, hidden := resolveAll(policy.Read), outside(resolveAll(policy.Write), p.Seal), resolveAll(policy.Hide)
+	if !policy.ReadOnly {
+		writable = append(writable, project...)
+	}
+	if len(writable) > 0 && !policy.Unprotect {
 		p.guarded = &layout
 	}
-	return nil
+	p.Write = append(writable, p.Temp, cache)
+	p.Read = append(outside(slices.Concat(project, readable, p.Write), hidden), "/")
+	// Root could read a whole disk through /dev, and anyone the user's keystrokes.
+	p.Hide = slices.Concat(except(append(secrets, "/dev"), readable), hidden)
+}
+
+// Grant returns the narrowest path that, added to a Policy, would allow a read
+// or write that was denied. It is false if no grant should or would.
+func Grant(dirs config.Dirs, d Denial) (path string, ok bool) {
+	own := private(dirs)
+	if d.Kind == DeniedRead {
+		return d.Target, !plan.BeneathAny(d.Target, own)
+	}
+	// Only what exists can be granted, and nothing can be made beside a sealed path.
+	path = d.Target
+	for _, err := os.Lstat(path); err != nil && path != filepath.Dir(path); _, err = os.Lstat(path) {
+		path = filepath.Dir(path)
+	}
+	return path, !slices.ContainsFunc(sealed(dirs, append(credentials(dirs), own...)), func(seal string) bool {
+		return plan.Beneath(path, seal) || plan.Beneath(seal, path)
+	})
 }
 
 // cacheFor keeps projects apart, so that one cannot plant code in another's build.

@@ -181,7 +181,7 @@ func TestGrantsAreNarrow(t *testing.T) {
 
 func TestReadOnly(t *testing.T) {
 	onEachSystem(t, func(t *testing.T, w *world) {
-		policy := &sandbox.Policy{Workspace: w.workspace, ReadOnly: true, Write: []string{w.root}}
+		policy := &sandbox.Policy{Workspace: w.workspace, ReadOnly: true}
 		w.works(policy, "cat own > $TMPDIR/copy && touch $XDG_CACHE_HOME/entry")
 		for _, line := range []string{"echo x > marker", "touch marker", "chmod 600 own", "rm own", "touch ../marker"} {
 			if r := w.shell(policy, line); r.ExitCode() == 0 || len(r.Denials()) != 1 || r.Denials()[0].Kind != sandbox.DeniedWrite {

@@ -34,7 +34,7 @@ func (r *Runner) planJail(p *launch, c Command) error {
 	}
 	hidden := resolveAll(c.Jail.Hide)
 	p.Read = slices.Concat(resolveAll(needs), outside(resolveAll(c.Jail.Read), hidden))
-	p.Hide = slices.Concat(except(Credentials(r.dirs), p.Read), Private(r.dirs), []string{"/dev", "/proc"}, hidden)
+	p.Hide = slices.Concat(except(credentials(r.dirs), p.Read), private(r.dirs), []string{"/dev", "/proc"}, hidden)
 	return nil
 }
 

@@ -9,9 +9,9 @@ import (
 	"example.com/bulkhead/host/sandbox/plan"
 )
 
-// Credentials lists the stores of keys and passwords that commands cannot read
+// credentials lists the stores of keys and passwords that commands cannot read
 // without a grant, and can never write.
-func Credentials(dirs config.Dirs) []string {
+func credentials(dirs config.Dirs) []string {
 	var paths []string
 	if dirs.Home != "" {
 		home := resolve(dirs.Home)
@@ -75,8 +75,8 @@ func appendWithTarget(paths []string, path string) []string {
 	return append(paths, path)
 }
 
-// Private lists Bulkhead's own folders, which commands can neither read nor write.
-func Private(dirs config.Dirs) []string {
+// private lists Bulkhead's own folders, which commands can neither read nor write.
+func private(dirs config.Dirs) []string {
 	return resolveAll([]string{dirs.Config, dirs.State, dirs.Cache})
 }
 

@@ -38,7 +38,7 @@ type Jail struct {
 // Policy confines a command. All paths are absolute.
 type Policy struct {
 	Workspace string
-	// ReadOnly leaves only the private temporary folder and the caches writable.
+	// ReadOnly takes the workspace and its repository out of what is writable.
 	ReadOnly bool
 	// Read opens paths that are hidden by default, Write makes paths writable,
 	// and Hide makes more paths unreadable.
