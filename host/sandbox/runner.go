@@ -25,6 +25,7 @@ type Runner struct {
 	// noNamespaces is set once they have failed.
 	noNamespaces atomic.Bool
 	guard        protect.Guard
+	spare        spare
 
 	mu sync.Mutex
 	// temp is the commands' to write in; private is out of their reach.
@@ -128,6 +129,7 @@ func (r *Runner) folder(path *string, parent, prefix string) (string, error) {
 
 // Close removes the runner's folders. Every tree must be gone.
 func (r *Runner) Close() error {
+	r.spare.dismiss()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return errors.Join(removeAll(r.temp), removeAll(r.private))

@@ -8,11 +8,15 @@ import (
 
 	"example.com/bulkhead/host/sandbox/keeper"
 	"example.com/bulkhead/host/sandbox/plan"
+	"example.com/bulkhead/host/sandbox/toolchain"
 )
 
 // Main must be the first call in main and in TestMain. It never returns in a
 // process that was started as one of the sandbox's helpers.
-func Main() { keeper.TakeOver() }
+func Main() {
+	keeper.TakeOver()
+	toolchain.TakeOver()
+}
 
 // Support is what this system can enforce.
 type Support struct {

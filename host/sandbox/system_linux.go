@@ -70,20 +70,24 @@ func (r *Runner) start(l *launch) (*Tree, error) {
 	}
 	if l.Mode == plan.Plugin {
 		// The jail lets a plugin neither clear this signal nor fork.
-		return keep(l, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}, cmp.Or(r.limits.Memory, PluginMemory))
+		h, err := startHelper(&syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
+		if err != nil {
+			return nil, err
+		}
+		return keep(l, h, cmp.Or(r.limits.Memory, PluginMemory))
 	}
 	if l.Mode == plan.Command && !r.noNamespaces.Load() && namespacesLikely() {
-		t, err := r.keepGuarded(withMounts(*l), namespaces())
+		t, err := r.keepGuarded(withMounts(*l))
 		if !errors.Is(err, errNoNamespaces) {
 			return t, err
 		}
 		r.noNamespaces.Store(true)
 	}
-	return r.keepGuarded(l, &syscall.SysProcAttr{})
+	return r.keepGuarded(l)
 }
 
 // keepGuarded has the protected files that no mount covers put back afterwards.
-func (r *Runner) keepGuarded(l *launch, attributes *syscall.SysProcAttr) (*Tree, error) {
+func (r *Runner) keepGuarded(l *launch) (*Tree, error) {
 	after := func() []Denial { return nil }
 	if l.approved {
 		after = func() []Denial { r.guard.Accept(); return nil }
@@ -99,7 +103,7 @@ func (r *Runner) keepGuarded(l *launch, attributes *syscall.SysProcAttr) (*Tree,
 			return denials
 		}
 	}
-	t, err := keep(l, attributes, 0)
+	t, err := r.keepWithSpare(l)
 	if err != nil {
 		after()
 		return nil, err
@@ -127,7 +131,10 @@ func withMounts(l launch) *launch {
 	return &l
 }
 
-func namespaces() *syscall.SysProcAttr {
+func helperAttributes(namespaces bool) *syscall.SysProcAttr {
+	if !namespaces {
+		return &syscall.SysProcAttr{}
+	}
 	attributes := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWIPC}
 	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
 		attributes.Cloneflags |= unix.CLONE_NEWUSER

@@ -39,7 +39,9 @@ var probe = sync.OnceValue(func() Support {
 
 func executable() (string, error) { return os.Executable() }
 
-func (*Runner) start(l *launch) (*Tree, error) {
+func helperAttributes(bool) *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
+
+func (r *Runner) start(l *launch) (*Tree, error) {
 	if l.guarded != nil {
 		l.Pin, l.Freeze = l.guarded.Paths()
 	}
@@ -47,7 +49,7 @@ func (*Runner) start(l *launch) (*Tree, error) {
 		l.Argv = seatbelt.Wrap(&l.Plan)
 		l.Path = l.Argv[0]
 	}
-	return keep(l, &syscall.SysProcAttr{}, 0)
+	return r.keepWithSpare(l)
 }
 
 // watchMemory only waits: no keeper becomes a plugin here.

@@ -3,17 +3,13 @@
 package sandbox
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"syscall"
 
-	"example.com/bulkhead/host/sandbox/keeper"
 	"example.com/bulkhead/host/sandbox/plan"
 )
 
@@ -22,14 +18,9 @@ var errNoNamespaces = errors.New("namespaces are not available")
 
 // Tree is a program and its descendants.
 type Tree struct {
-	plan   plan.Plan
-	pid    int
-	keeper *os.Process
-	// reaped delivers the keeper's own status.
-	reaped  chan int
-	control *os.File
-	orders  *gob.Encoder
-	reports *gob.Decoder
+	*helper
+	plan plan.Plan
+	pid  int
 	// after runs once the tree is gone.
 	after func() []Denial
 	// memory bounds a keeper that has become a plugin; it is 0 for any other.
@@ -39,26 +30,20 @@ type Tree struct {
 	denials []Denial
 }
 
-// keep starts a keeper and waits until it has started the program.
-func keep(l *launch, attributes *syscall.SysProcAttr, memory int) (*Tree, error) {
-	t := &Tree{plan: l.Plan, reaped: make(chan int, 1), memory: memory, after: func() []Denial { return nil }}
-	if err := t.startKeeper(l.streams, attributes); err != nil {
-		if l.Namespaces {
-			err = fmt.Errorf("%w: %w", errNoNamespaces, err)
-		}
-		return nil, fmt.Errorf("cannot start the sandbox: %w", err)
-	}
+// keep has a keeper start the program, and waits until it has.
+func keep(l *launch, h *helper, memory int) (*Tree, error) {
+	t := &Tree{helper: h, plan: l.Plan, memory: memory, after: func() []Denial { return nil }}
 	var first plan.Report
-	err := t.orders.Encode(&t.plan)
+	err := h.send(l)
 	if err == nil {
-		err = t.reports.Decode(&first)
+		err = h.reports.Decode(&first)
 	}
 	switch {
 	case first.PID != 0:
 		t.pid = first.PID
 		return t, nil
 	case memory != 0 && errors.Is(err, io.EOF): // The exec closed the socket.
-		t.pid = t.keeper.Pid
+		t.pid = h.process.Pid
 		return t, nil
 	case first.NoNamespaces:
 		err = fmt.Errorf("%w: %s", errNoNamespaces, first.Error)
@@ -67,58 +52,8 @@ func keep(l *launch, attributes *syscall.SysProcAttr, memory int) (*Tree, error)
 	default:
 		err = fmt.Errorf("the sandbox's helper ended early: %w", err)
 	}
-	t.control.Close()
-	<-t.reaped
+	h.dismiss()
 	return nil, err
-}
-
-func (t *Tree) startKeeper(streams []*os.File, attributes *syscall.SysProcAttr) error {
-	self, err := executable()
-	if err != nil {
-		return err
-	}
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return err
-	}
-	defer theirs.Close()
-	t.control, t.orders, t.reports = ours, gob.NewEncoder(ours), gob.NewDecoder(ours)
-	attributes.Setsid = true // Keys pressed in the terminal are for the host alone.
-	started := make(chan error)
-	go func() {
-		// A parent-death signal is sent when the thread that forked ends.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		var err error
-		t.keeper, err = os.StartProcess(self, []string{keeper.Name}, &os.ProcAttr{
-			Env: []string{"GOMAXPROCS=4"}, Files: append(slices.Clone(streams), theirs), Sys: attributes,
-		})
-		if started <- err; err != nil {
-			return
-		}
-		code := -1
-		if state, err := t.keeper.Wait(); err == nil {
-			code = keeper.ExitCode(state.Sys().(syscall.WaitStatus))
-		}
-		t.reaped <- code
-	}()
-	if err = <-started; err != nil {
-		ours.Close()
-	}
-	return err
-}
-
-func socketPair() (ours, theirs *os.File, err error) {
-	// macOS cannot mark descriptors as it makes them.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	syscall.CloseOnExec(fds[0])
-	syscall.CloseOnExec(fds[1])
-	return os.NewFile(uintptr(fds[0]), "keeper"), os.NewFile(uintptr(fds[1]), "host"), nil
 }
 
 // PID identifies the program.
@@ -150,7 +85,7 @@ func (t *Tree) Terminate() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.memory != 0 {
-		_ = t.keeper.Signal(syscall.SIGTERM)
+		_ = t.process.Signal(syscall.SIGTERM)
 	} else {
 		_ = t.orders.Encode(true)
 	}
@@ -159,7 +94,7 @@ func (t *Tree) Terminate() {
 // Kill sends KILL to the whole tree. A tree that is gone ignores it.
 func (t *Tree) Kill() {
 	if t.memory != 0 {
-		_ = t.keeper.Kill()
+		_ = t.process.Kill()
 	} else if conn, err := t.control.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_WR) })
 	}

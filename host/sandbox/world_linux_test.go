@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// TestAsOrdinaryUser repeats the other tests without root's rights.
+// TestAsOrdinaryUser repeats the tests in which being root makes a difference.
 func TestAsOrdinaryUser(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests already run as one")
@@ -55,7 +55,7 @@ func TestAsOrdinaryUser(t *testing.T) {
 	check(t, err)
 	check(t, os.WriteFile(self, image, 0o755))
 	check(t, os.Chmod(filepath.Dir(self), 0o755))
-	cmd := exec.Command(self, "-test.skip=TestRealProjects")
+	cmd := exec.Command(self, "-test.run=Can|Grants|Protected|NewRepository|Survives")
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/bin:/usr/bin:/bin", "SANDBOX_TEST_PROGRAM=" + misbehave, "GORACE=atexit_sleep_ms=0"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -229,6 +229,10 @@ func BenchmarkTrue(b *testing.B) {
 			w.outside("git init -q")
 			for b.Loop() {
 				w.run(process.Spec{Argv: []string{"true"}, Policy: w.policy()})
+				// The model's turn, in which the next helper starts.
+				b.StopTimer()
+				time.Sleep(20 * time.Millisecond)
+				b.StartTimer()
 			}
 		})
 	}

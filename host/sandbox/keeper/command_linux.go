@@ -14,7 +14,7 @@ import (
 
 func (k *keeper) start() (pid int, err error) {
 	if k.plan.Mode == plan.Plugin {
-		return 0, becomePlugin(&k.plan)
+		return 0, becomePlugin(&k.plan, k.streams)
 	}
 	// Not being dumpable keeps ptrace and /proc/PID/mem shut while one of our
 	// threads shares the command's Landlock domain.

@@ -8,6 +8,7 @@ const (
 	// Name is a keeper's only argument. It leaves out "bulkhead", so that ending
 	// the host by name does not take away what cleans up after it.
 	Name = "sandbox-keeper"
-	// ControlFD is the socket that carries a plan and orders in, and reports out.
+	// ControlFD is the socket that carries the program's three streams, a plan
+	// and orders in, and reports out.
 	ControlFD = 3
 )

@@ -23,9 +23,8 @@ const (
 
 var errNoNamespaces = errors.New("cannot mount in a namespace")
 
-// Taking over here spares every command the initialisation of the host's other
-// packages. Go initialises in order of import path as far as imports allow, so
-// this package and those below it import little.
+// Taking over here skips the initialisation of every package that needs net, such
+// as gRPC. This package and those below it must not import it.
 func init() { TakeOver() }
 
 // TakeOver never returns if this process was started as a keeper.
@@ -46,6 +45,7 @@ func TakeOver() {
 type keeper struct {
 	control *os.File
 	plan    plan.Plan
+	streams []uintptr
 	child   int
 
 	mu      sync.Mutex
@@ -53,14 +53,16 @@ type keeper struct {
 	denied  map[plan.Report]bool
 }
 
-func (k *keeper) run() error {
+func (k *keeper) run() (err error) {
+	if k.streams, err = receiveStreams(); err != nil {
+		return err
+	}
 	orders := gob.NewDecoder(k.control)
 	if err := orders.Decode(&k.plan); err != nil {
 		return err
 	}
 	// No denial may be reported before the start is.
 	k.mu.Lock()
-	var err error
 	if k.child, err = k.start(); err == nil {
 		_ = k.reports.Encode(plan.Report{PID: k.child}) // A host that is gone is noticed below.
 	}
@@ -68,7 +70,10 @@ func (k *keeper) run() error {
 	if err != nil {
 		return err
 	}
-	releaseStreams()
+	// The host must see the end of the output when the tree is gone.
+	for _, fd := range k.streams {
+		syscall.Close(int(fd))
+	}
 	go k.obey(orders)
 	k.report(k.wait())
 	return nil
@@ -76,7 +81,7 @@ func (k *keeper) run() error {
 
 // spawn starts the program in a session of its own, so with no terminal.
 func (k *keeper) spawn() (int, error) {
-	attributes := &syscall.ProcAttr{Dir: k.plan.Dir, Env: k.plan.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
+	attributes := &syscall.ProcAttr{Dir: k.plan.Dir, Env: k.plan.Env, Files: k.streams, Sys: &syscall.SysProcAttr{Setsid: true}}
 	pid, err := syscall.ForkExec(k.plan.Path, k.plan.Argv, attributes)
 	if err != nil {
 		return 0, fmt.Errorf("cannot run %s: %w", k.plan.Path, err)
@@ -84,12 +89,24 @@ func (k *keeper) spawn() (int, error) {
 	return pid, nil
 }
 
-// releaseStreams lets the host see the end of the output when the tree is gone.
-func releaseStreams() {
-	for fd := range 3 {
-		syscall.Close(fd)
-		_, _ = syscall.Open(os.DevNull, syscall.O_RDWR, 0) // It takes the number just freed.
+// receiveStreams waits, for a long time if this keeper is the spare one.
+func receiveStreams() ([]uintptr, error) {
+	control := make([]byte, syscall.CmsgSpace(3*4))
+	_, size, _, _, err := syscall.Recvmsg(ControlFD, make([]byte, 1), control, 0)
+	if err != nil {
+		return nil, err
 	}
+	messages, err := syscall.ParseSocketControlMessage(control[:size])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.New("the host sent no streams")
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	streams := make([]uintptr, len(fds))
+	for i, fd := range fds {
+		syscall.CloseOnExec(fd)
+		streams[i] = uintptr(fd)
+	}
+	return streams, err
 }
 
 // obey sends TERM for each order. The end of the orders, whether the host chose

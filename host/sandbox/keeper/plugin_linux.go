@@ -16,7 +16,7 @@ import (
 
 // becomePlugin returns only on failure. It runs on the main thread, which holds
 // the parent-death signal, and the exec ends the other, unrestricted threads.
-func becomePlugin(p *plan.Plan) error {
+func becomePlugin(p *plan.Plan, streams []uintptr) error {
 	path, errPath := syscall.BytePtrFromString(p.Path)
 	argv, errArgv := syscall.SlicePtrFromStrings(p.Argv)
 	env, errEnv := syscall.SlicePtrFromStrings(p.Env)
@@ -27,6 +27,9 @@ func becomePlugin(p *plan.Plan) error {
 	err := errors.Join(errPath, errArgv, errEnv, errTicket,
 		// Files can be made in the socket's folder, but nothing can be put in them.
 		unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{}), unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}))
+	for number, fd := range streams {
+		err = errors.Join(err, unix.Dup3(int(fd), number, 0))
+	}
 	if err == nil && p.Dir != "" {
 		err = os.Chdir(p.Dir)
 	}

@@ -22,6 +22,8 @@ type Setting struct {
 	Dirs []string
 	// Online says that the command may be able to download.
 	Online bool
+	// Readable reports whether the command may read a path.
+	Readable func(path string) bool
 }
 
 // Environment returns the variables to add.
@@ -41,7 +43,7 @@ func Environment(s Setting) []string {
 			env = append(env, variable+"="+path)
 		}
 	}
-	return slices.Concat(env, s.goModules(), s.cargo())
+	return slices.Concat(env, s.goModules(), s.goBuilds(), s.cargo())
 }
 
 func (s Setting) userCache() string {
