@@ -46,6 +46,7 @@ func (c *call) readJob(ctx context.Context, a *action, request *protocol.ReadJob
 	if !ok {
 		return nil, fmt.Errorf("there is no job %d; list the jobs to see their numbers", request.GetNumber())
 	}
+	limit, skipped := int(cmp.Or(request.GetMaxBytes(), defaultOutput)), int64(0)
 	if request.GetStop() && job.Running() {
 		if a.effect = "stop job"; c.Worker != "" && job.Owner != c.Worker {
 			return nil, a.deny("job %d is not yours to stop", job.Number)
@@ -53,9 +54,14 @@ func (c *call) readJob(ctx context.Context, a *action, request *protocol.ReadJob
 		if err := job.Stop(ctx); err != nil {
 			return nil, fmt.Errorf("job %d is still running: %w", job.Number, err)
 		}
+		// How it ended matters more than a backlog that would take many calls to read.
+		skipped = job.SkipToLast(limit)
 	}
 	c.offerToJob(ctx, job.Label, job.NewDenials(), !request.GetStop())
-	described := withOutput(job, int(cmp.Or(request.GetMaxBytes(), defaultOutput)), request.GetFromStart())
+	described := withOutput(job, limit, request.GetFromStart())
+	if skipped > 0 && !request.GetFromStart() {
+		described.Output = fmt.Sprintf("[%d earlier bytes were skipped; read from the start to see them]\n%s", skipped, described.GetOutput())
+	}
 	return &protocol.Reply{Kind: &protocol.Reply_Job{Job: described}}, nil
 }
 

@@ -48,6 +48,15 @@ func (j *Job) Next(limit int, fromStart bool) Piece {
 	return piece
 }
 
+// SkipToLast leaves at most size bytes unread, and counts those that it passes over.
+func (j *Job) SkipToLast(size int) int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	skipped := max(0, j.Output().Len()-int64(size)-j.cursor)
+	j.cursor += skipped
+	return skipped
+}
+
 // NewDenials lists the denials that no earlier call returned.
 func (j *Job) NewDenials() []sandbox.Denial {
 	j.mu.Lock()

@@ -25,6 +25,7 @@ type Process struct {
 	// Stdin, Stdout and Stderr are set with Spec.Pipes. The caller closes them.
 	Stdin          io.WriteCloser
 	Stdout, Stderr io.ReadCloser
+	Started        time.Time
 
 	tree    *sandbox.Tree
 	output  *Output
@@ -32,8 +33,8 @@ type Process struct {
 	done    chan struct{}
 	exit    sandbox.Exit
 
-	started, ended time.Time
-	stopped        atomic.Bool
+	ended   time.Time
+	stopped atomic.Bool
 }
 
 func launch(runner *sandbox.Runner, spec Spec, job bool) (*Process, error) {
@@ -50,7 +51,7 @@ func launch(runner *sandbox.Runner, spec Spec, job bool) (*Process, error) {
 		ours.close()
 		return nil, err
 	}
-	p := &Process{tree: tree, output: &Output{}, drained: make(chan struct{}), done: make(chan struct{}), started: time.Now()}
+	p := &Process{tree: tree, output: &Output{}, drained: make(chan struct{}), done: make(chan struct{}), Started: time.Now()}
 	if spec.Pipes {
 		p.Stdin, p.Stdout, p.Stderr = ours[0], ours[1], ours[2]
 		close(p.drained)
@@ -139,9 +140,9 @@ func (p *Process) Stopped() bool { return !p.Running() && p.stopped.Load() }
 // Elapsed is how long the process has run, or ran.
 func (p *Process) Elapsed() time.Duration {
 	if p.Running() {
-		return time.Since(p.started)
+		return time.Since(p.Started)
 	}
-	return p.ended.Sub(p.started)
+	return p.ended.Sub(p.Started)
 }
 
 // Abandoned counts the processes that were still running when the program

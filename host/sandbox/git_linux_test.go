@@ -95,6 +95,16 @@ func TestChangesBesideAJob(t *testing.T) {
 	})
 }
 
+func TestHiddenFilesAreNotCommittedAsDeleted(t *testing.T) {
+	need(t, "git")
+	onEachSystem(t, func(t *testing.T, w *world) {
+		hidden := []string{filepath.Dir(w.write("work/private/notes", "x")), w.write("work/key", "x")}
+		w.outside("git init -q && git add . && git commit -qm first")
+		w.shell(&sandbox.Policy{Workspace: w.workspace, Hide: hidden}, "git add -A; git commit -qam second")
+		w.outside("git cat-file -e HEAD:private/notes && git cat-file -e :key")
+	})
+}
+
 func TestForgedGitFileGrantsNothing(t *testing.T) {
 	need(t, "git")
 	w := newWorld(t, sandbox.Limits{})

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -71,9 +72,10 @@ func lastRefused(p *plan.Plan, line string) (Denial, bool) {
 		switch {
 		case plan.BeneathAny(path, p.Freeze) || slices.Contains(p.Pin, path):
 			return Denial{Kind: DeniedProtected, Target: path}, true
-		case plan.Beneath(path, "/proc"):
-		case path == "/dev/shm":
+		case plan.BeneathAny(path, []string{"/proc", "/sys"}), plan.Beneath(path, "/dev/shm") && (p.Namespaces || p.Writable(path)):
+		case plan.Beneath(path, "/dev/shm"):
 			return Denial{Kind: DeniedWrite, Target: path}, true
+		case plan.Beneath(path, "/dev") && !isDevice(path):
 		case !p.Readable(path) && unix.Access(path, unix.R_OK) == nil:
 			return Denial{Kind: DeniedRead, Target: path}, true
 		case !p.Writable(path) && userCanWrite(path):
@@ -81,6 +83,12 @@ func lastRefused(p *plan.Plan, line string) (Denial, bool) {
 		}
 	}
 	return Denial{}, false
+}
+
+// isDevice is false of folders, and of the names that a shell makes up, such as /dev/tcp.
+func isDevice(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&os.ModeDevice != 0 && !slices.Contains(plan.HarmlessDevices(), path)
 }
 
 // userCanWrite is false where no grant would help.

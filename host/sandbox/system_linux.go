@@ -125,6 +125,10 @@ func withMounts(l launch) *launch {
 		_, err := os.Lstat(path)
 		return err != nil
 	})
+	// Otherwise root would find a covered folder empty, and git would record its
+	// files as deleted. In a folder that root does not own, git does not run.
+	var dir unix.Stat_t
+	l.ObeyModes = len(l.Cover) > 0 && unix.Stat(l.Dir, &dir) == nil && dir.Uid == 0
 	// Going backwards covers a folder after what is in it.
 	slices.Sort(l.Cover)
 	slices.Reverse(l.Cover)

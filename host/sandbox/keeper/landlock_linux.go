@@ -50,8 +50,8 @@ func restrict(p *plan.Plan) error {
 	for _, root := range p.Write {
 		rules.grantExcept(root, writeRights, p.Seal)
 	}
-	for _, device := range []string{"null", "zero", "full", "random", "urandom"} {
-		rules.grant("/dev/"+device, fileRights)
+	for _, device := range plan.HarmlessDevices() {
+		rules.grant(device, fileRights)
 	}
 	if p.Mode == plan.Plugin {
 		rules.grant(p.Temp, socketRights)
@@ -62,7 +62,7 @@ func restrict(p *plan.Plan) error {
 		rules.grant("/dev/tty", fileRights)
 		rules.grant("/dev/ptmx", fileRights)
 	}
-	err = errors.Join(rules.err, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), supervisor.DropCapabilities(true))
+	err = errors.Join(rules.err, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), supervisor.DropCapabilities(!p.ObeyModes))
 	if err != nil {
 		return fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -30,21 +31,12 @@ func mountAll(p *plan.Plan) error {
 		return fmt.Errorf("%w: %w", errNoNamespaces, err)
 	}
 	// These are shared with the user's other programs unless they are private.
-	if !plan.BeneathAny("/dev/shm", p.Write) && !holdsAny("/dev/shm", p.Read) {
+	if !slices.ContainsFunc(p.Read, func(path string) bool { return plan.Beneath(path, "/dev/shm") }) {
 		mountPrivate(p, "tmpfs", "/dev/shm", "")
 	}
 	// Opening /dev/ptmx makes a terminal in the devpts beside it.
 	mountPrivate(p, "devpts", "/dev/pts", "newinstance,ptmxmode=0666")
 	return nil
-}
-
-func holdsAny(folder string, paths []string) bool {
-	for _, path := range paths {
-		if plan.Beneath(path, folder) {
-			return true
-		}
-	}
-	return false
 }
 
 func mountPrivate(p *plan.Plan, kind, path, options string) {

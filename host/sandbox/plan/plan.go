@@ -37,6 +37,8 @@ type Plan struct {
 	// With Namespaces, Pin cannot be renamed, Freeze is read-only and Cover is
 	// unreadable.
 	Pin, Freeze, Cover []string
+	// ObeyModes takes from root its right to pass over the modes of files.
+	ObeyModes bool
 
 	// Temp is the folder in which every socket is the sandbox's own.
 	Temp string
@@ -44,6 +46,11 @@ type Plan struct {
 	Ledger  string
 	Network bool
 	Hosts   []string
+}
+
+// HarmlessDevices are those that every program may read and write.
+func HarmlessDevices() []string {
+	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 }
 
 // Writable reports whether the program may change path.

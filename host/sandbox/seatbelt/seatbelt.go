@@ -18,9 +18,6 @@ const (
 (allow process-exec sysctl-read file-read-metadata)
 (allow file-read* (literal "/") (subpath "/System") (subpath "/usr/lib") (subpath "/private/var/db/dyld") (subpath "/private/var/db/timezone"))
 `
-	devices = `(allow file-read-metadata)
-(allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero") (literal "/dev/random") (literal "/dev/urandom") (subpath "/dev/fd"))
-`
 	plugin = `(allow signal process-info* (target self))
 `
 	command = `(allow process-fork pseudo-tty ipc-posix-sem)
@@ -43,7 +40,8 @@ func Wrap(p *plan.Plan) []string {
 	b.WriteString(base)
 	b.layered("file-read*", p.Read, p.Hide)
 	b.layered("file-write*", p.Write, p.Seal)
-	b.WriteString(devices)
+	b.WriteString("(allow file-read-metadata)\n")
+	b.rule("allow file-read* file-write-data", "subpath", append(plan.HarmlessDevices(), "/dev/fd")...)
 	b.rule("deny file-write*", "subpath", p.Freeze...)
 	b.rule("deny file-write-unlink", "literal", p.Pin...)
 	if p.Mode == plan.Plugin {
