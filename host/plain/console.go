@@ -2,18 +2,19 @@ package plain
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"strconv"
+	"slices"
 	"strings"
 
-	"example.com/bulkhead/host/agent"
+	"example.com/bulkhead/host/chat"
 	"example.com/bulkhead/host/event"
-	"example.com/bulkhead/host/session"
+	"example.com/bulkhead/host/style"
 	"example.com/bulkhead/host/terminal"
 )
 
@@ -57,67 +58,78 @@ func (c *Console) read(ctx context.Context, prompt string) (string, error) {
 	}
 }
 
-// Run takes requests until the input ends, or Ctrl+C is pressed between turns.
-// During a turn Ctrl+C stops only that.
-func (c *Console) Run(ctx context.Context, s *session.Session, request string) error {
-	for ; ctx.Err() == nil; request = "" {
-		interruptible, stop := signal.NotifyContext(ctx, os.Interrupt)
-		var err error
-		if request == "" {
-			request, err = c.read(interruptible, "> ")
+// Run takes lines until the input ends, or Ctrl+C is pressed between turns. During a
+// turn Ctrl+C stops only that. request may be empty.
+func (c *Console) Run(ctx context.Context, options chat.Options, request string) error {
+	c.Language = options.Language
+	opening, stop := signal.NotifyContext(ctx, os.Interrupt)
+	conversation, answered, err := chat.Open(opening, options, c)
+	if stop(); err != nil {
+		return err
+	}
+	given := slices.DeleteFunc([]string{request, answered}, func(line string) bool { return line == "" })
+	for err == nil {
+		var line string
+		if len(given) > 0 {
+			line, given = given[0], given[1:]
 		}
-		if err == nil && request != "" && request != "/quit" {
-			s.Turn(interruptible, agent.Input{Text: request})
-		}
-		stop()
-		if errors.Is(err, io.EOF) || request == "/quit" {
-			return nil
-		} else if err != nil {
+		err = cmp.Or(c.do(ctx, conversation, line), ctx.Err())
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, chat.ErrQuit) {
+		err = nil
+	}
+	return errors.Join(err, conversation.Close())
+}
+
+// do carries out a line, which it reads if it is empty.
+func (c *Console) do(ctx context.Context, conversation *chat.Chat, line string) (err error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	if line == "" {
+		if line, err = c.read(ctx, "> "); err != nil {
 			return err
 		}
 	}
-	return ctx.Err()
+	return conversation.Do(ctx, line)
 }
 
-var choiceKeys = map[event.Choice]struct{ key, label string }{
-	event.Once:       {"y", "yes, once"},
-	event.Always:     {"a", "always"},
-	event.ForProject: {"p", "for this project"},
-	event.Outside:    {"o", "outside the sandbox, once"},
-}
-
-// Ask is an event.Asker.
+// Ask implements chat.Screen.
 func (c *Console) Ask(ctx context.Context, q event.Question) (event.Answer, error) {
-	var text strings.Builder
-	if q.Worker != "" {
-		fmt.Fprintf(&text, "[%s] ", q.Worker)
+	who, what := chat.Asking(c.Language, q)
+	text := strings.TrimSpace(who+" "+what) + "\n"
+	if detail := strings.TrimRight(q.Command+q.Diff, "\n"); detail != "" {
+		text += detail + "\n"
 	}
-	if len(q.Choices) == 0 {
-		fmt.Fprintln(&text, q.Text)
-		for i, option := range q.Options {
-			fmt.Fprintf(&text, "  %d. %s\n", i+1, option)
-		}
-		line, err := c.read(ctx, text.String()+"? ")
-		if n, _ := strconv.Atoi(line); n >= 1 && n <= len(q.Options) {
-			line = q.Options[n-1]
-		}
-		return event.Answer{Text: line}, err
+	for _, option := range chat.Offered(c.Language, q) {
+		text += fmt.Sprintf("  [%s] %s\n", option.Key, option.Label)
 	}
-	if q.Call != nil && q.Call.Plugin != "" {
-		fmt.Fprintf(&text, "Plugin %s asks. ", q.Call.Plugin)
+	line, err := c.read(ctx, text+"? ")
+	if errors.Is(err, io.EOF) && len(q.Choices) > 0 {
+		err = nil
 	}
-	fmt.Fprintf(&text, "Allow %s?\n%s\n", strings.TrimSuffix(q.Text, ","), strings.TrimRight(q.Command+q.Diff, "\n"))
-	for _, choice := range q.Choices {
-		fmt.Fprintf(&text, "[%s] %s  ", choiceKeys[choice].key, choiceKeys[choice].label)
+	return chat.Understand(q, line), err
+}
+
+// Show implements chat.Screen. What was asked for goes to Out, and remarks to Progress.
+func (c *Console) Show(page chat.Page) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	out, text := c.Out, page.Text
+	switch page.Kind {
+	case chat.Refresh:
+		return
+	case chat.Note:
+		out = c.Progress
+	case chat.Problem:
+		out, text = c.Progress, "bulkhead: "+text
+	case chat.Said:
+		text = "> " + text
+	case chat.Step:
+		text = "→ " + text
+	case chat.Table:
+		text = strings.TrimPrefix(text+"\n"+strings.Join(style.Table(page.Rows, lineWidth), "\n"), "\n")
+	default:
 	}
-	line, err := c.read(ctx, text.String()+"[n] no, or type a reason: ")
-	for _, choice := range q.Choices {
-		if strings.EqualFold(line, choiceKeys[choice].key) || strings.EqualFold(line, string(choice)) || choice == event.Once && strings.EqualFold(line, "yes") {
-			return event.Answer{Choice: choice}, nil
-		}
-	}
-	if errors.Is(err, io.EOF) || strings.EqualFold(line, "n") || strings.EqualFold(line, "no") {
-		return event.Answer{Choice: event.No}, nil
-	}
-	return event.Answer{Choice: event.No, Text: line}, err
+	c.flush()
+	fmt.Fprintln(out, terminal.Safe(strings.TrimRight(text, "\n")))
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/phrase"
 	"example.com/bulkhead/host/terminal"
 )
 
@@ -19,6 +20,7 @@ type Printer struct {
 	Out, Progress io.Writer
 	// Live streams all of the model's text to Out, for a person who is watching.
 	Live bool
+	phrase.Language
 
 	mu sync.Mutex
 	// aside is a reply that is held until it is known not to be the answer.
@@ -40,7 +42,7 @@ func (p *Printer) Print(e event.Event) {
 	case e.Type == event.Ended && own:
 		p.end(e.Outcome)
 	default:
-		if line := progress(e); line != "" {
+		if line := p.progress(e); line != "" {
 			p.flush()
 			if !own {
 				line = "[" + e.Worker + "] " + line
@@ -60,7 +62,7 @@ func (p *Printer) flush() {
 	p.midLine, p.aside = false, ""
 }
 
-func progress(e event.Event) string {
+func (p *Printer) progress(e event.Event) string {
 	switch e.Type {
 	case event.Calling:
 		return "→ " + terminal.Line(e.Call.Tool+" "+e.Call.Subject, lineWidth)
@@ -73,13 +75,13 @@ func progress(e event.Event) string {
 	case event.Changed:
 		var files []string
 		for _, file := range e.Files {
-			files = append(files, file.Kind+" "+file.Path)
+			files = append(files, p.Host(file.Kind)+" "+file.Path)
 		}
-		return "  " + list(files)
+		return "  " + p.List(files)
 	case event.Retrying:
-		return "Trying again: " + e.Text
+		return p.T("Trying again: %s", e.Text)
 	case event.Compacted:
-		return fmt.Sprintf("Compacted the conversation to %d of %d tokens.", e.Context.Used, e.Context.Window)
+		return p.T("Compacted the conversation to %d of %d tokens.", e.Context.Used, e.Context.Window)
 	case event.Notice, event.WorkerChanged:
 		return e.Text
 	default:
@@ -94,23 +96,15 @@ func (p *Printer) end(o *event.Outcome) {
 		fmt.Fprintln(p.Out, terminal.Safe(o.Text))
 	}
 	if o.Steps > 0 {
-		summary := fmt.Sprintf("Steps: %d. Time: %.1f s. Tokens: %d in (%d cached), %d out.", o.Steps, o.Seconds, o.Usage.Input, o.Usage.Cached, o.Usage.Output)
+		summary := p.T("Steps: %d. Time: %.1f s. Tokens: %d in (%d cached), %d out.", o.Steps, o.Seconds, o.Usage.Input, o.Usage.Cached, o.Usage.Output)
 		if len(o.Files) > 0 {
-			summary += " Changed: " + list(o.Files) + "."
+			summary += " " + p.T("Changed: %s.", p.List(o.Files))
 		}
 		fmt.Fprintln(p.Progress, terminal.Safe(summary))
 	}
 	if o.Problem != "" {
 		fmt.Fprintln(p.Progress, "bulkhead:", terminal.Safe(o.Problem))
 	}
-}
-
-func list(items []string) string {
-	const most = 8
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }
 
 // JSON returns a sink that writes each event as a line.

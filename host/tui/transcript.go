@@ -1,0 +1,132 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"example.com/bulkhead/host/chat"
+	"example.com/bulkhead/host/markdown"
+	"example.com/bulkhead/host/style"
+)
+
+// margin stands before the details of a call.
+const margin = "\x1b[2m  │ \x1b[m"
+
+// saidLines is how much of a long request is echoed.
+const saidLines = 20
+
+// kind decides the space between blocks: neighbours of one kind have none.
+type kind int
+
+const (
+	section kind = iota
+	calls
+	notes
+)
+
+// transcript holds the lines on their way into the scrollback.
+type transcript struct {
+	width   int
+	profile colorprofile.Profile
+	queue   []string
+	// printing is set while a printMsg is on its way.
+	printing bool
+	last     kind
+}
+
+func (t *transcript) add(lines ...string) { t.queue = append(t.queue, lines...) }
+
+func (t *transcript) block(k kind, lines ...string) {
+	if k == section || k != t.last {
+		t.add("")
+	}
+	t.last = k
+	t.add(lines...)
+}
+
+// take returns as many lines as fit in room rows, and at least one row.
+func (t *transcript) take(room int) string {
+	t.printing = false
+	var lines []string
+	for room = max(room, 1); len(t.queue) > 0 && room > 0; {
+		line, rows := t.queue[0], 1
+		if width := ansi.StringWidth(line); width > t.width+1 {
+			// Bubble Tea counts the rows of a wrapped line right only if every character is narrow.
+			if rows = (width + t.width) / (t.width + 1); rows > room || width != len(ansi.Strip(line)) {
+				t.queue = append(style.Fold("", line, t.width), t.queue[1:]...)
+				continue
+			}
+		}
+		lines, t.queue, room = append(lines, line), t.queue[1:], room-rows
+	}
+	var text strings.Builder
+	// The reset keeps a lone empty line from being taken for nothing to print.
+	_, _ = (&colorprofile.Writer{Forward: &text, Profile: t.profile}).WriteString(strings.Join(lines, "\n"))
+	return text.String() + ansi.ResetStyle
+}
+
+func (t *transcript) page(p chat.Page) {
+	switch p.Kind {
+	case chat.Note:
+		t.note(style.Dim, p.Text)
+	case chat.Problem:
+		t.block(notes, style.Wrap(style.Red.Paint("✗ "), style.Red.Paint(p.Text), t.width)...)
+	case chat.Table:
+		t.table(p)
+	case chat.Output:
+		t.block(section, style.Fold("  ", style.Plain.Paint(strings.TrimRight(p.Text, "\n")), t.width)...)
+	case chat.Diff:
+		t.block(section)
+		t.diff("  ", style.Diff(p.Text, true))
+	case chat.Said:
+		lines := strings.SplitN(p.Text, "\n", saidLines+1)
+		if len(lines) > saidLines {
+			lines[saidLines] = "…"
+		}
+		t.block(section, style.Wrap(style.Cyan.Paint("› "), style.Bold.Paint(strings.Join(lines, "\n")), t.width)...)
+	case chat.Reply:
+		t.block(section)
+		t.reply(markdown.Render(p.Text, t.width-2))
+	case chat.Step:
+		t.block(calls, style.Cut(style.Dim.Paint("● "+p.Text), t.width))
+	default:
+	}
+}
+
+func (t *transcript) note(s style.Style, text string) {
+	t.block(notes, style.Wrap("  ", s.Paint(strings.TrimRight(text, "\n")), t.width)...)
+}
+
+func (t *transcript) reply(lines []string) { t.add(indent(lines)...) }
+
+func indent(lines []string) []string {
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = "  " + line
+		}
+	}
+	return lines
+}
+
+func (t *transcript) table(p chat.Page) {
+	t.block(section)
+	if p.Text != "" {
+		t.add(style.Wrap("  ", style.Bold.Paint(p.Text), t.width)...)
+	}
+	rows := make([][]string, len(p.Rows))
+	for i, row := range p.Rows {
+		s := style.Cyan
+		for _, cell := range row {
+			rows[i], s = append(rows[i], s.Paint(cell)), style.Plain
+		}
+	}
+	t.add(indent(style.Table(rows, t.width-2))...)
+}
+
+func (t *transcript) diff(lead string, painted []string) {
+	for _, line := range painted {
+		t.add(style.Fold(lead, line, t.width)...)
+	}
+}

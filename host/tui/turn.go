@@ -1,0 +1,243 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/bulkhead/host/chat"
+	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/markdown"
+	llm "example.com/bulkhead/host/model"
+	"example.com/bulkhead/host/phrase"
+	"example.com/bulkhead/host/style"
+	"example.com/bulkhead/host/terminal"
+)
+
+// How much of a call's details goes into the scrollback.
+const (
+	diffLines   = 40
+	outputLines = 4
+	// thoughtBytes is how much of the latest reasoning is kept to show.
+	thoughtBytes = 600
+)
+
+// turn is what the running turn is doing.
+type turn struct {
+	running bool
+	// phase is the latest event that told of the model's activity.
+	phase event.Type
+	// prompt is the size of the step's prompt in tokens, and written that of its reply so far in bytes.
+	prompt, written int
+	// drafted is the tool that the model is writing a call to.
+	drafted string
+
+	thought      string
+	thoughtSince time.Time
+	text         markdown.Stream
+	// spoke is set once lines of this reply are in the scrollback.
+	spoke bool
+	calls []*call
+	crew  crew
+	// approved is a diff that the person has just read.
+	approved string
+	// usage is that of the latest reply that reported any. It outlives the turn.
+	usage llm.Usage
+}
+
+// call is a tool call that has not ended.
+type call struct {
+	*event.Call
+	progress string
+	changes  []event.Event
+}
+
+func (m *model) render(e event.Event) {
+	if e.Worker != "" {
+		m.renderWorker(e)
+		return
+	}
+	t := &m.turn
+	if e.Type != event.Reasoning {
+		m.endThought()
+	}
+	switch e.Type {
+	case event.Started:
+		t.running, t.phase, m.began = true, e.Type, time.Now()
+	case event.Requested:
+		t.phase, t.prompt, t.written = e.Type, e.Context.Used, 0
+	case event.Reasoning, event.Text, event.Drafting:
+		m.stream(e)
+	case event.Retrying:
+		m.endText()
+		t.phase, t.written = event.Requested, 0
+		m.out.note(style.Yellow, m.T("Trying again: %s", e.Text))
+	case event.Replied:
+		m.endText()
+		if t.phase = e.Type; e.Usage.Output > 0 {
+			t.usage = *e.Usage
+		}
+	case event.Calling:
+		t.calls = append(t.calls, &call{Call: e.Call})
+	case event.Progress, event.Changed, event.Called:
+		m.follow(e)
+	case event.Steered:
+		m.steering = m.steering[min(len(m.steering), steered(m.steering, e.Text)):]
+		m.out.page(chat.Page{Kind: chat.Said, Text: e.Text})
+	case event.Compacted:
+		m.out.note(style.Dim, m.T("Compacted the conversation to %d of %d tokens.", e.Context.Used, e.Context.Window))
+	case event.Notice:
+		m.out.note(style.Yellow, e.Text)
+	case event.Ended:
+		m.endText()
+		*t = turn{usage: t.usage}
+		m.summarise(e.Outcome)
+	default:
+	}
+}
+
+// steered counts the waiting entries that went into text, which may have been masked.
+func steered(waiting []string, text string) (n int) {
+	for lines := strings.Count(text, "\n") + 1; lines > 0 && n < len(waiting); n++ {
+		lines -= strings.Count(waiting[n], "\n") + 1
+	}
+	return n
+}
+
+func (m *model) stream(e event.Event) {
+	t := &m.turn
+	t.phase, t.written = e.Type, t.written+len(e.Text)
+	switch {
+	case e.Type == event.Text:
+		m.say(t.text.Write(e.Text, m.width-2))
+	case e.Type == event.Reasoning:
+		if t.thought == "" {
+			t.thoughtSince = time.Now()
+		}
+		t.thought += e.Text
+		t.thought = t.thought[max(len(t.thought)-thoughtBytes, 0):]
+	case e.Call != nil:
+		t.drafted = e.Call.Tool
+	}
+}
+
+func (m *model) say(lines []string) {
+	if len(lines) > 0 && (!m.turn.spoke || m.out.last != section) {
+		m.turn.spoke = true
+		m.out.block(section)
+	}
+	m.out.reply(lines)
+}
+
+func (m *model) endText() {
+	m.say(m.turn.text.Close(m.width - 2))
+	m.turn.spoke = false
+}
+
+func (m *model) endThought() {
+	if t := &m.turn; t.thought != "" {
+		if t.thought = ""; time.Since(t.thoughtSince) >= time.Second {
+			m.out.note(style.Dim+style.Italic, m.T("Thought for %s", m.since(t.thoughtSince)))
+		}
+	}
+}
+
+func (m *model) since(start time.Time) string { return m.Seconds(int(time.Since(start).Seconds())) }
+
+// follow keeps a call's news until it ends, so that they are printed under its line.
+func (m *model) follow(e event.Event) {
+	t := &m.turn
+	i := slices.IndexFunc(t.calls, func(c *call) bool { return e.Call != nil && c.ID == e.Call.ID })
+	switch {
+	case i < 0 && e.Type == event.Changed:
+		m.out.block(calls)
+		m.printChange(e)
+	case i < 0:
+	case e.Type == event.Progress:
+		t.calls[i].progress = e.Text
+	case e.Type == event.Changed:
+		t.calls[i].changes = append(t.calls[i].changes, e)
+	default:
+		m.printCall(e, t.calls[i].changes)
+		t.calls = slices.Delete(t.calls, i, i+1)
+	}
+}
+
+func callLine(mark string, c *event.Call, width int) string {
+	return style.Cut(mark+" "+style.Bold.Paint(terminal.Line(c.Tool, width))+" "+style.Plain.Paint(terminal.Line(c.Subject, 2*width)), width)
+}
+
+func (m *model) printCall(e event.Event, changes []event.Event) {
+	lines := strings.Split(strings.Trim(e.Text, "\n"), "\n")
+	mark, size := style.Green.Paint("●"), ""
+	if e.Call.Failed {
+		mark = style.Red.Paint("✗")
+	} else if e.Call.ReadOnly && e.Call.Pin == "" && len(lines) > 1 {
+		size, lines = style.Dim.Paint(" · "+m.N(len(lines), "1 line", "%d lines")), nil
+	}
+	m.out.block(calls, callLine(mark, e.Call, max(m.width-len(size)*2/3, 10))+size)
+	switch {
+	case e.Call.Pin != "" && !e.Call.Failed:
+		m.out.add(style.WrapUnder(margin, margin, style.Plain.Paint(strings.Join(lines, "\n")), m.width)...)
+	case slices.ContainsFunc(changes, func(c event.Event) bool { return c.Text != "" }) && len(lines) == 1 && !e.Call.Failed:
+	case len(lines) == 1:
+		wrapped := style.WrapUnder(margin, margin, style.Dim.Paint(terminal.Line(lines[0], 3*m.width)), m.width)
+		m.out.add(wrapped...)
+	default:
+		m.printEnds(lines)
+	}
+	for _, change := range changes {
+		m.printChange(change)
+	}
+}
+
+// printEnds shows the first and the last lines of a result, where causes and verdicts are.
+func (m *model) printEnds(lines []string) {
+	if hidden := len(lines) - outputLines; hidden > 1 {
+		lines = slices.Concat(lines[:1], []string{m.T("… %d more lines", hidden)}, lines[1+hidden:])
+	}
+	for _, line := range lines {
+		m.out.add(style.Cut(margin+style.Dim.Paint(line), m.width))
+	}
+}
+
+func (m *model) printChange(e event.Event) {
+	if e.Text == "" || e.Text == m.turn.approved || len(e.Files) != 1 || e.Call == nil || e.Files[0].Path != e.Call.Subject {
+		var files []string
+		for _, file := range e.Files {
+			files = append(files, m.Host(file.Kind)+" "+file.Path)
+		}
+		m.out.add(style.WrapUnder(margin, margin, style.Blue.Paint(m.List(files)), m.width)...)
+	}
+	if e.Text == "" || e.Text == m.turn.approved {
+		return
+	}
+	lines := style.Diff(e.Text, false)
+	if hidden := len(lines) - diffLines; hidden > 1 {
+		lines = append(lines[:diffLines], style.Dim.Paint(m.T("… %d more lines; /diff shows all", hidden)))
+	}
+	for _, line := range lines {
+		m.out.add(style.Cut(margin+line, m.width))
+	}
+}
+
+func (m *model) summarise(o *event.Outcome) {
+	mark, facts := style.Green.Paint("✓ "), []string{m.Seconds(int(o.Seconds + 0.5))}
+	switch {
+	case o.Reason == event.Interrupted:
+		mark, facts = style.Yellow.Paint("■ "), slices.Insert(facts, 0, m.T("Stopped"))
+	case chat.AtStepLimit(*o):
+		mark, facts = style.Yellow.Paint("■ "), slices.Insert(facts, 0, m.N(o.Steps, "1 step", "%d steps"))
+	case o.Reason != event.Done:
+		m.out.page(chat.Page{Kind: chat.Problem, Text: cmp.Or(o.Problem, string(o.Reason))})
+		mark = "  "
+	}
+	if o.Usage.Input > 0 {
+		facts = append(facts, m.T("%s in, %s out", phrase.Count(o.Usage.Input), phrase.Count(o.Usage.Output)))
+	}
+	if len(o.Files) > 0 {
+		facts = append(facts, m.T("changed %s", m.List(o.Files)))
+	}
+	m.out.block(section, style.Wrap(mark, style.Dim.Paint(strings.Join(facts, " · ")), m.width)...)
+}
