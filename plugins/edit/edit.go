@@ -46,17 +46,19 @@ func edit(ctx context.Context, call *sdk.Call, args editArgs) (sdk.Result, error
 	items := args.items()
 	outcomes := make([]outcome, len(items))
 	for _, group := range byFile(call, items) {
-		f, err := load(call, items[group[0]].Path)
+		first := items[group[0]]
+		f, err := load(call, first.Path)
+		if err == nil && f.missing != nil && !first.creates() {
+			err = tree.Suggest(ctx, call, f.missing)
+		}
 		if err == nil {
 			for _, i := range group {
 				outcomes[i].text, outcomes[i].err = items[i].apply(f)
 			}
-			if f.missing == nil || len(f.content) > 0 {
-				err = f.save(call, false)
-			}
+			err = f.save(call, false)
 		}
 		for _, i := range group {
-			outcomes[i].err = tree.Suggest(ctx, call, cmp.Or(outcomes[i].err, err))
+			outcomes[i].err = cmp.Or(outcomes[i].err, err)
 		}
 	}
 	return report(call, outcomes), nil
@@ -77,6 +79,11 @@ func byFile(call *sdk.Call, items []editItem) (groups [][]int) {
 	return groups
 }
 
+// creates reports whether the item is how other agents' models start a new file.
+func (item editItem) creates() bool {
+	return item.Old != nil && *item.Old == "" && item.New != nil && *item.New != ""
+}
+
 func (item editItem) apply(f *file) (string, error) {
 	before := f.text()
 	switch {
@@ -84,10 +91,8 @@ func (item editItem) apply(f *file) (string, error) {
 		return "", errors.New("old_string is missing; quote the text to replace")
 	case item.New == nil:
 		return "", errors.New(`new_string is missing; to delete the text, send ""`)
-	case *item.Old == "" && before == "" && *item.New != "":
+	case item.creates() && before == "":
 		return fmt.Sprintf("Wrote %s (%s).", f.path, countLines(*item.New)), f.splice(text.Change{Text: *item.New})
-	case f.missing != nil && before == "":
-		return "", f.missing
 	}
 	result, err := patch.Replace(before, *item.Old, *item.New, item.All)
 	if err != nil {

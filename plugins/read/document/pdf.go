@@ -30,6 +30,7 @@ func readPDF(ctx context.Context, file *io.SectionReader, out *output) error {
 	defer cancel()
 	err := interpreted.run(ctx, func(reader pdfium.Pdfium) error { return readPages(reader, file, fewPages, out) })
 	if errors.Is(err, errManyPages) {
+		interpreted.stop()
 		err = compiled.run(ctx, func(reader pdfium.Pdfium) error { return readPages(reader, file, maxEntries, out) })
 	}
 	switch {

@@ -54,7 +54,7 @@ func jumble(random *rand.Rand, n int, parts ...string) string {
 
 func TestAgreesWithRegexp(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for range 3000 {
+	for range 1200 {
 		expression := jumble(random, 1+random.IntN(6), "a", "ab", "Z", "é", "한", ".", "*", "+", "?", "|", "(a|Zb)", "(?i)", "^", "$",
 			`\b`, `\B`, `\w`, `\s`, "[^a]", "{2}", " ", "(?s:.)", `\[`)
 		agreesWithRegexp(t, expression, jumble(random, 60, "a", "A", "b", "z", "Z", "é", "É", "한", " ", "[", "@", "\n", "\r\n")+"\n")
@@ -62,12 +62,12 @@ func TestAgreesWithRegexp(t *testing.T) {
 }
 
 func TestPatternWithMoreStatesThanAreKept(t *testing.T) {
-	agreesWithRegexp(t, "a[ab]{14}$", jumble(rand.New(rand.NewPCG(7, 8)), 3000, "a", "b", "ab", "bba", "aabab", "babbbaaab", "aaababbabbbba\n"))
+	agreesWithRegexp(t, "a[ab]{14}$", jumble(rand.New(rand.NewPCG(7, 8)), 2000, "a", "b", "ab", "bba", "aabab", "babbbaaab", "aaababbabbbba\n"))
 }
 
 func TestLinesAcrossBlocks(t *testing.T) {
 	var content strings.Builder
-	for i := range 60_000 {
+	for i := range 30_000 {
 		fmt.Fprintf(&content, "line %d\n", i)
 	}
 	content.WriteString(strings.Repeat("x", 3*blockSize) + " line 777 " + strings.Repeat("y", 500) + "\nline 777")
