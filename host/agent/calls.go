@@ -146,6 +146,7 @@ func (t *turn) report(p *planned) *history.Entry {
 		Label:   terminal.Line(shown.Tool+" "+shown.Subject, 70),
 		Pin:     r.Pin,
 		Files:   r.Files,
+		Echo:    r.Echo,
 	}
 	if r.Failed {
 		entry.Label, entry.Pin = entry.Label+" (failed)", ""

@@ -29,6 +29,8 @@ type Result struct {
 	Seen []history.Seen
 	// Repeatable is set when the call did nothing but read.
 	Repeatable bool
+	// Echo is set when it searched the saved conversations.
+	Echo bool
 }
 
 // call answers one plugin during one invocation.
@@ -47,10 +49,11 @@ type call struct {
 	seen    []history.Seen
 	written []*protocol.Written
 	acted   bool
+	echoes  bool
 	// closing runs when the invocation has ended.
 	closing []func()
 	// engaged lists the services that this call has been cleared to use.
-	engaged []*pipe
+	engaged []string
 }
 
 // Call runs a tool, whose arguments have been checked against its schema.
@@ -79,6 +82,7 @@ func (t *Turn) Call(ctx context.Context, tool toolbox.Tool, shown event.Call, bu
 		result.Seen = c.seen
 	}
 	result.Text, result.Files, result.Repeatable = c.finish(result.Text), c.files, shown.ReadOnly && !c.acted
+	result.Echo = c.echoes
 	return result
 }
 

@@ -18,8 +18,6 @@ import (
 // maxStored bounds one value of a plugin's private data.
 const maxStored = 1 << 20
 
-var errNoMemory = errors.New("this Bulkhead keeps no notes or skills")
-
 // storePath is where a value kept for the project lies. The folder's name carries
 // the version of its layout.
 func (c *call) storePath(key string) string {
@@ -48,9 +46,6 @@ func (c *call) save(request *protocol.Save, data []byte) error {
 }
 
 func (c *call) remember(ctx context.Context, a *action, request *protocol.Remember) error {
-	if c.Memory == nil {
-		return errNoMemory
-	}
 	note := c.Secrets.Mask(request.GetText())
 	if c.Approval() == config.ApprovalStrict {
 		if _, err := c.approve(ctx, a, petition{what: "remembering: " + note, key: "remember"}); err != nil {
@@ -65,17 +60,14 @@ func (c *call) remember(ctx context.Context, a *action, request *protocol.Rememb
 }
 
 func (c *call) recall(ctx context.Context, request *protocol.Recall) (*protocol.Reply, error) {
-	if c.Memory == nil {
-		return nil, errNoMemory
-	}
+	c.mu.Lock()
+	c.echoes = true
+	c.mu.Unlock()
 	found, err := c.Memory.Recall(ctx, request.GetQuery(), int(request.GetLimit()), c.Log)
 	return &protocol.Reply{Kind: &protocol.Reply_Memories{Memories: found}}, err
 }
 
 func (c *call) skill(request *protocol.LoadSkill) (*protocol.Reply, error) {
-	if c.Memory == nil {
-		return nil, errNoMemory
-	}
 	instructions, err := c.Memory.Skill(request.GetName())
 	return &protocol.Reply{Payload: []byte(instructions)}, err
 }

@@ -55,7 +55,7 @@ func (c *call) spawn(ctx, life context.Context, a *action, request *protocol.Spa
 	}
 
 	p := &pipe{life: life, service: s}
-	if err := c.engage(ctx, a, p); err != nil {
+	if err := c.engage(ctx, a, s); err != nil {
 		return nil, err
 	}
 	var err error
@@ -109,7 +109,7 @@ func (c *call) send(ctx, life context.Context, a *action, request *protocol.Send
 	if p.input == nil {
 		return errors.New("only a program takes input")
 	}
-	if err := c.engage(ctx, a, p); err != nil {
+	if err := c.engage(ctx, a, p.service); err != nil {
 		return err
 	}
 	// A program that has stopped reading must not hold up an interrupt.
@@ -120,11 +120,10 @@ func (c *call) send(ctx, life context.Context, a *action, request *protocol.Send
 
 // engage treats a call's first use of a service as it would a command: approval,
 // a snapshot until the call ends, and a line in the audit log.
-func (c *call) engage(ctx context.Context, a *action, p *pipe) error {
+func (c *call) engage(ctx context.Context, a *action, s *spawned) error {
 	c.mu.Lock()
-	engaged := slices.Contains(c.engaged, p)
+	engaged := slices.Contains(c.engaged, s.name)
 	c.mu.Unlock()
-	s := p.service
 	if engaged || s.name == "" {
 		return nil
 	}
@@ -147,6 +146,6 @@ func (c *call) engage(ctx context.Context, a *action, p *pipe) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.engaged, c.closing = append(c.engaged, p), append(c.closing, done)
+	c.engaged, c.closing = append(c.engaged, s.name), append(c.closing, done)
 	return nil
 }

@@ -67,6 +67,9 @@ type Entry struct {
 	Label string   `json:"label,omitempty"`
 	Pin   string   `json:"pin,omitempty"`
 	Files []string `json:"files,omitempty"`
+	// Echo marks a result that only repeats saved messages, so that no search finds
+	// it again. Scan expects it to be the last field.
+	Echo bool `json:"echo,omitempty"`
 }
 
 // Seen says that the model knows lines of a file with this content.

@@ -26,6 +26,9 @@ const advice = ` Put independent calls in one reply. Reuse what the project has 
 // adviceBudget is where the tools have their short descriptions, with room to spare.
 const adviceBudget = 1500
 
+// notesAllowance is what the built-in notes on mode and grade take of the budget.
+const notesAllowance = 45
+
 // Source is what a prefix is built from.
 type Source struct {
 	Model  string
@@ -57,13 +60,14 @@ func Build(s Source) history.Prefix {
 		text += advice
 	}
 	fixed := describe(s.Brief(), budget/20)
-	tools := fitTools(s.Tools, budget-tokens.Text(text+fixed), s.Window)
+	_, notes := s.Notes.Since(nil)
+	tools := fitTools(s.Tools, budget-tokens.Text(text+fixed)-min(tokens.Text(notes), notesAllowance), s.Window)
 
 	parts := []string{cmp.Or(s.System, text) + fixed}
 	if s.Guidance != "" {
 		parts = append(parts, s.Guidance)
 	}
-	if _, notes := s.Notes.Since(nil); notes != "" {
+	if notes != "" {
 		parts = append(parts, notes)
 	}
 	return history.Prefix{Key: s.Key(), System: strings.Join(parts, "\n\n"), Tools: tools, Notes: s.Notes}

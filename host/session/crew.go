@@ -137,7 +137,7 @@ func (st *seat) prepareWorker(ctx context.Context, number int, request string) (
 		return nil, err
 	}
 	if window := st.link.client.Info().Window; window != st.parent.link.client.Info().Window {
-		st.standing = st.session.standingNotes(window)
+		st.standing = st.session.standingNotes(window, st.kit)
 	}
 	hint := workerHint
 	if st.worker.Worktree != "" {

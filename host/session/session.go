@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,10 +54,9 @@ type Session struct {
 	// turns counts those begun since Open.
 	turns int
 
-	links  links
-	dials  dials
-	memory memory
-	crew   crew
+	links links
+	dials dials
+	crew  crew
 }
 
 // Open prepares a session. It contacts no server, so it works before one is chosen.
@@ -89,7 +89,7 @@ func (s *Session) open() error {
 		Secrets:   s.Secrets,
 		Audit:     audit.Open(s.StateDir),
 		Processes: s.Processes,
-		Memory:    s.openMemory(),
+		Memory:    keeper{s.Project},
 		StateDir:  s.StateDir,
 		Approval:  s.Approval,
 		Ask:       s.options.Ask,
@@ -150,8 +150,17 @@ func (s *Session) noticeOnce(text string) {
 	}
 }
 
-// Turn works on a request. Cancelling ctx interrupts it. Its last event is Ended.
+// Turn works on a request, which may be one of the user's slash commands.
+// Cancelling ctx interrupts it. Its last event is Ended.
 func (s *Session) Turn(ctx context.Context, input agent.Input) event.Outcome {
+	if strings.HasPrefix(input.Text, "/") {
+		var err error
+		if input.Text, err = s.Library().Expand(input.Text); err != nil {
+			outcome := event.Outcome{Reason: event.Failed, Problem: err.Error()}
+			s.emit(event.Event{Type: event.Ended, Outcome: &outcome})
+			return outcome
+		}
+	}
 	return s.agent.Turn(ctx, input)
 }
 

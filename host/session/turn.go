@@ -87,7 +87,7 @@ func (s *Session) equip(ctx context.Context, root *seat) (err error) {
 	if err = cmp.Or(err, kitErr); err != nil {
 		return err
 	}
-	root.kit, root.standing = kit, s.standingNotes(root.link.client.Info().Window)
+	root.kit, root.standing = kit, s.standingNotes(root.link.client.Info().Window, kit)
 	return nil
 }
 
