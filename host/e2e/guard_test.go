@@ -32,14 +32,15 @@ func TestAnAllowedWordDoesNotApproveTheLine(t *testing.T) {
 
 func TestDenyRulesBeatAllowRulesAndYes(t *testing.T) {
 	w := newWorld(t, nil, calls(
-		bash("env A=1 sh -c '/usr/bin/touch marker'"),
-		call("Bash", args{"command": "touch marker", "background": true}),
+		bash("env A=1 sh -c '/usr/bin/touch other'"),
+		call("Bash", args{"command": "touch other", "background": true}),
 		call("Write", args{"file_path": "sub/marker", "content": "x"}),
+		bash("echo x > marker"), bash("$(echo touch) other"),
 	))
-	w.configure("allow = ['Bash', 'Write']\ndeny = ['Bash(touch)', 'Edit(marker)']")
-	w.run("--yes", "x").ok()
-	w.wantResults("the rule Bash(touch)", "the rule Bash(touch)", "the rule Edit(marker)")
-	if w.exists("marker") || w.exists("sub/marker") {
+	w.configure("allow = ['Bash', 'Write']\ndeny = ['Bash(touch)', 'Edit(marker)', 'mkdir']")
+	w.run("--yes", "x").exits(0, `"mkdir" names no tool`)
+	w.wantResults("the rule Bash(touch)", "the rule Bash(touch)", "the rule Edit(marker)", "the rule Edit(marker)", unasked)
+	if w.exists("marker") || w.exists("other") || w.exists("sub/marker") {
 		t.Error("a denied action went ahead")
 	}
 }
@@ -48,7 +49,7 @@ func TestYesDoesNotOverrideTheGuard(t *testing.T) {
 	// Were the guard to fail, the first would not be reached, and the second has no repository.
 	w := newWorld(t, nil, calls(bash("false && git push --force"), bash("git config core.hooksPath x")))
 	w.configure("allow = ['Bash']")
-	w.run("--yes", "x").ok().confined()
+	w.run("--yes", "x").ok()
 	w.wantResults("forced push", unasked)
 }
 

@@ -64,7 +64,7 @@ func TestAHiddenFileReachesTheModelByNoTool(t *testing.T) {
 	))
 	w.configure("deny = ['Read(.env)']")
 	run := w.run("--json", "--yes", "x").ok()
-	w.wantResults("hidden", "K=plain", "", "K=plain", "hidden")
+	w.wantResults("hidden", "K=plain", "the rule Read(.env)", "K=plain", "hidden")
 	w.wantNowhere(run, "fake-123")
 }
 
@@ -86,4 +86,19 @@ func TestAnEditAroundAMaskKeepsTheValue(t *testing.T) {
 	w.wantFile(".env", "API_TOKEN=fake-123\nPORT=4000\n")
 	w.wantResults("TOKEN="+w.lastMask(), "", "", "not copied")
 	w.wantNowhere(run, "fake-123")
+}
+
+func TestAMaskIsNeverSavedInPlaceOfItsValue(t *testing.T) {
+	w := newWorld(t, files{"app.py": "key = '" + madeUpKey + "'\n"}, read("app.py"))
+	w.run("x").ok()
+	line := "api = '" + w.lastMask() + "'\n"
+	w.server.Add(calls(
+		call("Write", args{"file_path": "app.py", "content": line}),
+		call("Write", args{"file_path": "app.py", "content": "api = '[secret:aaaaaaaa]'\n"}),
+		bash("cat > app.py <<EOF\n"+line+"EOF"),
+	))
+	run := w.run("--continue", "--yes", "--json", "again").ok()
+	w.wantFile("app.py", "api = '"+madeUpKey+"'\n")
+	w.wantResults("", "", "quote its masks exactly", "commands do not get")
+	w.wantNowhere(run, madeUpKey)
 }

@@ -12,7 +12,6 @@ import (
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/rule"
-	"example.com/bulkhead/host/secret"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/sdk/protocol"
 )
@@ -39,8 +38,6 @@ type call struct {
 	plugin *toolbox.Plugin
 	shown  event.Call
 	budget *protocol.Budget
-	// revealed are the secrets that stood as masks in the arguments.
-	revealed []string
 
 	mu sync.Mutex
 	// notes are the host's own additions to the result.
@@ -113,26 +110,6 @@ func (c *call) note(format string, args ...any) {
 func (c *call) tell(format string, args ...any) {
 	c.note(format, args...)
 	c.Emit(event.Event{Type: event.Notice, Text: c.Secrets.Mask(fmt.Sprintf(format, args...))})
-}
-
-// arguments puts secrets back in place of their masks, so that an edit can quote
-// them. Only a plugin that can do nothing but edit gets them, and write sees to
-// it that they stay in the files that they came from.
-func (c *call) arguments() string {
-	arguments := string(c.shown.Arguments)
-	onlyEdits := c.plugin.May("write") && !slices.ContainsFunc(c.plugin.Declaration.GetPermissions(), func(p string) bool {
-		return p != "read" && p != "write"
-	})
-	if !onlyEdits {
-		return arguments
-	}
-	for _, mask := range secret.Masks(arguments) {
-		if value, revealed := c.Secrets.Unmask(mask); len(revealed) > 0 {
-			quoted, _ := json.Marshal(value)
-			arguments, c.revealed = strings.ReplaceAll(arguments, mask, string(quoted[1:len(quoted)-1])), append(c.revealed, value)
-		}
-	}
-	return arguments
 }
 
 func (c *call) invoke(ctx context.Context, invocation *protocol.Invocation) (*protocol.Result, error) {

@@ -5,18 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/guard"
 	"example.com/bulkhead/host/process"
-	"example.com/bulkhead/host/rule"
 	"example.com/bulkhead/host/sandbox"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/sdk/protocol"
@@ -128,51 +125,6 @@ func await(ctx context.Context, running *process.Process, timeout time.Duration)
 		// The grace lets git remove its lock files.
 		return "", cmp.Or(running.Stop(context.WithoutCancel(ctx)), context.Cause(ctx))
 	}
-}
-
-// clear takes a command line past the guard, the rules and, if need be, the person.
-func (c *call) clear(ctx context.Context, a *action, line string, policy *sandbox.Policy) (guard.Verdict, error) {
-	confined := sandbox.Probe().Confines
-	place := guard.Place{Workspace: c.Root.Dir()}
-	if place.Home, _ = os.UserHomeDir(); confined {
-		place.Git = func(dir string, args ...string) (string, error) { return c.readGit(ctx, dir, args...) }
-	}
-	verdict := guard.Judge(line, place)
-	if verdict.Refusal != "" {
-		return verdict, a.deny("%s", verdict.Refusal)
-	}
-	decision := c.Rules.Commands(c.shown.Tool, verdict.Commands)
-	if decision.Kind == rule.Deny {
-		return verdict, a.deniedBy(decision)
-	}
-	if policy.ReadOnly && !confined {
-		return verdict, a.deny("this system cannot keep a command read-only, so none runs in this mode")
-	}
-	allowed := c.plugin.Name == "" || decision.Kind == rule.Allow && !verdict.Unreadable && !verdict.Writes
-	p := petition{command: line, key: "run " + line}
-	switch level := c.Approval(); {
-	case !confined && c.plugin.Name != "":
-		p.what = "running a command on a system with no sandbox"
-	case verdict.Protected && !policy.ReadOnly:
-		p.what, p.widens, p.fix = "changing git's or Bulkhead's settings or hooks", true, "an interactive session"
-		policy.Unprotect = true
-	case verdict.Unreadable && !allowed && (level != config.ApprovalAuto || c.Rules.Denies(rule.Run)):
-		p.what = "running a command that cannot be checked beforehand"
-	case level == config.ApprovalStrict && !allowed:
-		p.what = "running a command"
-	case level == config.ApprovalConfirm && !allowed && !policy.ReadOnly && len(verdict.Concerns) > 0:
-		p.what = "running a command that " + strings.Join(verdict.Concerns, " and ")
-	}
-	if !policy.ReadOnly {
-		if lost := c.unsaved(ctx, verdict.Removes); len(lost) > 0 {
-			p.what, p.key = strings.TrimPrefix(p.what+", and removing ", ", and ")+some(lost)+", which undo cannot restore,", ""
-		}
-	}
-	if p.what == "" {
-		return verdict, nil
-	}
-	_, err := c.approve(ctx, a, p)
-	return verdict, err
 }
 
 // execute runs a cleared command once, between two snapshots.

@@ -94,10 +94,8 @@ func (c *call) write(ctx context.Context, a *action, w *protocol.Write, content 
 	if w.GetOverwrite() && !known && !bytes.Equal(old, content) {
 		return c.unseen(rel, old, lastSeen)
 	}
-	for _, value := range c.revealed {
-		if bytes.Contains(content, []byte(value)) && !bytes.Contains(old, []byte(value)) {
-			return a.deny("%s stands for a secret that is not in %s, and secrets are not copied; write a placeholder instead", c.Secrets.Mask(value), rel)
-		}
+	if err := c.checkSecrets(a, rel, old, content); err != nil {
+		return err
 	}
 	if exists && bytes.Equal(old, content) {
 		return nil

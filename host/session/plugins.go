@@ -99,7 +99,24 @@ func (s *Session) kit(ctx context.Context, turn *gate.Turn) (toolbox.Kit, error)
 	if len(plugins) == 0 {
 		s.noticeOnce("No plugins were found, so the model has no tools. Install the bulkhead-plugin-* programs beside bulkhead.")
 	}
+	s.warnOfIdleRules(plugins, discovered)
 	return toolbox.Choose(plugins, discovered, &s.Latest().Settings, toolbox.Facts{Workspace: s.Root.Dir(), Needs: s.has})
+}
+
+// warnOfIdleRules catches a deny rule such as "rm", which looks like protection and is none.
+func (s *Session) warnOfIdleRules(plugins []*toolbox.Plugin, discovered []toolbox.Tool) {
+	var names []string
+	for _, plugin := range plugins {
+		for _, tool := range plugin.Declaration.GetTools() {
+			names = append(names, tool.GetName())
+		}
+	}
+	for _, tool := range discovered {
+		names = append(names, tool.GetName())
+	}
+	for _, idle := range s.gate.Rules.Idle(names) {
+		s.noticeOnce(fmt.Sprintf("The deny rule %q names no tool. For a command write Bash(...), and for a path Read(...) or Write(...).", idle))
+	}
 }
 
 // has answers for the conditions on tools.
