@@ -61,10 +61,11 @@ func TestAHiddenFileReachesTheModelByNoTool(t *testing.T) {
 	w := newWorld(t, files{".env": "K=fake-123\n", "other.txt": "K=plain\n"}, calls(
 		read(".env"), call("Grep", args{"pattern": "K="}), bash("cat .env"), bash("grep -r K= ."),
 		call("Edit", args{"file_path": ".env", "old_string": "K=x", "new_string": "K=y"}),
+		call("Write", args{"file_path": "new.txt", "content": "made later"}), read("new.txt"),
 	))
 	w.configure("deny = ['Read(.env)']")
 	run := w.run("--json", "--yes", "x").ok()
-	w.wantResults("hidden", "K=plain", "the rule Read(.env)", "K=plain", "hidden")
+	w.wantResults("hidden", "K=plain", "the rule Read(.env)", "K=plain", "hidden", "", "made later")
 	w.wantNowhere(run, "fake-123")
 }
 

@@ -42,6 +42,11 @@ type instance struct {
 }
 
 func (l *Launcher) launch(ctx context.Context, p *Plugin, readable, hide []string) (*instance, error) {
+	// Landlock hides a file only by closing its folder to listing and to new files.
+	// The bundled plugins need both, and keep to the hidden paths through the SDK.
+	if p.Origin == Bundled {
+		hide = nil
+	}
 	jail := &sandbox.Jail{Read: slices.Concat(readable, l.Granted(p.Name)), Hide: hide}
 	i := &instance{name: p.Name, jailed: &jailed{ctx: ctx, table: l.Processes, plugin: p, jail: jail}}
 	logger := l.Logger.Named(p.Name)
