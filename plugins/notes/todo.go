@@ -41,7 +41,7 @@ func todoTool() sdk.Tool {
 		ReadOnly:    true,
 	}, writeTodos)
 	// Models add ids and priorities to the items, which do no harm.
-	tool.Schema = bytes.Replace(tool.Schema, []byte(`"additionalProperties":false`), []byte(`"additionalProperties":true`), 1)
+	tool.Schema = bytes.Replace(tool.Schema, []byte(`,"additionalProperties":false`), nil, 1)
 	return tool
 }
 
