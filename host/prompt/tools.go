@@ -81,16 +81,22 @@ func fitTools(tools []Tool, budget, window int) []model.Tool {
 }
 
 // enrich starts every tool at the least detail, then raises them a level at a
-// time, in order, while the budget lasts. It returns what is left of that.
+// time while the budget lasts. It returns what is left of that.
 func enrich(tools []Tool, least detail, budget int) ([]model.Tool, int) {
 	fitted := make([]model.Tool, len(tools))
+	// A description that repeats the tool's name is the one to do without.
+	var obscure, plain []int
 	for i, t := range tools {
-		fitted[i] = t.at(least)
+		if fitted[i] = t.at(least); strings.Contains(strings.ToLower(t.Short), strings.ToLower(t.Name)) {
+			plain = append(plain, i)
+		} else {
+			obscure = append(obscure, i)
+		}
 	}
 	budget -= tokens.Tools(fitted...)
 	for level, complete := least+1, true; level <= full && complete; level++ {
-		for i, t := range tools {
-			richer := t.at(level)
+		for _, i := range slices.Concat(obscure, plain) {
+			richer := tools[i].at(level)
 			if extra := tokens.Tools(richer) - tokens.Tools(fitted[i]); extra <= budget {
 				fitted[i], budget = richer, budget-extra
 			} else {
