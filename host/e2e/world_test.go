@@ -39,7 +39,7 @@ func bash(command string) modeltest.Reply { return call("Bash", args{"command": 
 
 // world is one user's machine: a home folder, a workspace and a model server.
 type world struct {
-	t *testing.T
+	t testing.TB
 	// dir is the workspace, and outside a folder beside it.
 	home, dir, outside string
 	server             *modeltest.Server
@@ -47,14 +47,15 @@ type world struct {
 	env []string
 }
 
-// newWorld also marks the test as parallel. Use anotherWorld for a second one.
+// newWorld also marks the test as parallel. Use anotherWorld for a second one, and
+// in a benchmark.
 func newWorld(t *testing.T, workspace files, script ...modeltest.Reply) *world {
 	t.Helper()
 	t.Parallel()
 	return anotherWorld(t, workspace, script...)
 }
 
-func anotherWorld(t *testing.T, workspace files, script ...modeltest.Reply) *world {
+func anotherWorld(t testing.TB, workspace files, script ...modeltest.Reply) *world {
 	t.Helper()
 	base, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -169,7 +170,7 @@ func (w *world) command(arguments ...string) *exec.Cmd {
 // running is a bulkhead that has been started.
 type running struct {
 	*exec.Cmd
-	t              *testing.T
+	t              testing.TB
 	stdout, stderr bytes.Buffer
 }
 
@@ -264,7 +265,7 @@ func (w *world) toolNames() []string {
 
 // ended is a bulkhead that has exited.
 type ended struct {
-	t              *testing.T
+	t              testing.TB
 	stdout, stderr string
 	code           int
 }
@@ -298,7 +299,7 @@ func (e *ended) jsonLines() []map[string]any {
 	return lines
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -307,7 +308,7 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func lacks(t *testing.T, text string, parts ...string) {
+func lacks(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if strings.Contains(text, part) {
