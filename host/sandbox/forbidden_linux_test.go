@@ -42,6 +42,7 @@ func forbiddenToAll(w *world) []attempt {
 		{"read", w.write("home/.config/bulkhead/config.toml", "fake"), sandbox.DeniedRead},
 		{"read", w.write("home/.local/state/bulkhead/trust", "fake"), sandbox.DeniedRead},
 		{"read", "/proc/" + pid + "/environ", ""},
+		{"truncate", "/proc/" + pid + "/root" + w.workspace + "/own", ""},
 		{"tcp", tcp, sandbox.DeniedConnect},
 		{"tcp", w.listen("tcp", ":0"), sandbox.DeniedConnect},
 		{"fastopen", tcp, sandbox.DeniedConnect},
@@ -145,6 +146,7 @@ func TestCommandCan(t *testing.T) {
 			"sleep 60 & kill $!; setsid sleep 60 & until kill -0 -- -$!; do :; done 2>&-; kill -- -$!; nice true; timeout 0.01 sleep 60; test $? = 124",
 			"M echo tcp:127.0.0.1:0 && M echo tcp::0 && M echo tcp:localhost:0 && M echo udp:127.0.0.1:0",
 			"M echo unix:s.sock && M echo unix:$TMPDIR/s && M echo unix:@$PWD && test $(M pass -) = passed",
+			"exec 5< own && chmod 644 /proc/self/fd/5 && test ! -x own",
 			"! command -v script || script -qec true /dev/null",
 		} {
 			w.works(w.policy(), "M() { "+misbehave+" \"$@\"; }; "+line)

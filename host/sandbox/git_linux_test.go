@@ -115,4 +115,9 @@ func TestForgedGitFileGrantsNothing(t *testing.T) {
 			t.Errorf("%s became writable", gitDir)
 		}
 	}
+	w.write("worktrees/a/.git", "gitdir: .")
+	w.write("worktrees/a/gitdir", ".git")
+	if r := w.shell(&sandbox.Policy{Workspace: w.root + "/worktrees/a"}, "touch ../../marker"); r.ExitCode() == 0 {
+		t.Error("a folder that is merely called worktrees opened its parent")
+	}
 }

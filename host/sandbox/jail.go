@@ -29,8 +29,8 @@ func (r *Runner) planJail(p *launch, c Command) error {
 			return fmt.Errorf("cannot run %s: %w", p.Path, err)
 		}
 		p.Path, p.Argv = interpreter[0], slices.Concat(interpreter, []string{p.Path}, p.Argv[1:])
-		needs = append(needs, installation(p.Path)...)
-		needs = append(needs, installation(resolve(p.Path))...)
+		// Node.js does not start without the last two.
+		needs = slices.Concat(needs, installation(p.Path), installation(resolve(p.Path)), []string{"/etc/ssl/openssl.cnf", "/usr/share/nodejs"})
 	}
 	hidden := resolveAll(c.Jail.Hide)
 	p.Read = slices.Concat(resolveAll(needs), outside(resolveAll(c.Jail.Read), hidden))

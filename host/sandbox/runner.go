@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/sandbox/plan"
@@ -25,6 +26,7 @@ type Runner struct {
 	// noNamespaces is set once they have failed.
 	noNamespaces atomic.Bool
 	guard        protect.Guard
+	swept        sync.Once
 	spare        spare
 
 	mu sync.Mutex
@@ -107,7 +109,20 @@ func (r *Runner) TempDir() (string, error) {
 }
 
 func (r *Runner) privateDir() (string, error) {
-	return r.folder(&r.private, filepath.Join(r.dirs.State, "running"), "")
+	parent := filepath.Join(r.dirs.State, "running")
+	r.swept.Do(func() { sweep(parent) })
+	return r.folder(&r.private, parent, "")
+}
+
+// sweep removes what hosts that were killed have left behind.
+func sweep(parent string) {
+	const stale = 30 * 24 * time.Hour
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > stale {
+			os.RemoveAll(filepath.Join(parent, entry.Name()))
+		}
+	}
 }
 
 // folder makes *path on first use, and again if a cleaner has removed it.

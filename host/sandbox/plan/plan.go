@@ -40,7 +40,7 @@ type Plan struct {
 	// ObeyModes takes from root its right to pass over the modes of files.
 	ObeyModes bool
 
-	// Temp is the folder in which every socket is the sandbox's own.
+	// Temp is a command's temporary folder, or the one for a plugin's socket.
 	Temp string
 	// Ledger is the folder where keepers note their commands' other sockets.
 	Ledger  string

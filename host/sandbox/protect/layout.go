@@ -37,10 +37,10 @@ func Inspect(workspace, home string) Layout {
 // folder that it names becomes writable.
 func followGitFile(dotGit string) string {
 	gitDir := pathIn(dotGit, "gitdir: ")
-	if gitDir == "" {
+	if gitDir == "" || plan.Beneath(gitDir, filepath.Dir(dotGit)) {
 		return ""
 	}
-	if worktrees := filepath.Dir(gitDir); filepath.Base(worktrees) == "worktrees" && pathIn(filepath.Join(gitDir, "gitdir"), "") == dotGit {
+	if worktrees := filepath.Dir(gitDir); filepath.Base(worktrees) == "worktrees" && pathIn(filepath.Join(gitDir, "gitdir"), "") == dotGit && isRepository(filepath.Dir(worktrees)) {
 		return filepath.Dir(worktrees)
 	}
 	super, _, isModule := strings.Cut(filepath.ToSlash(gitDir), "/.git/modules/")
@@ -125,13 +125,18 @@ func controlFiles(gitDir string) []string {
 func repositories(gitDir string) []string {
 	found := []string{gitDir}
 	for pending := subfolders(filepath.Join(gitDir, "modules")); len(pending) > 0; pending = pending[1:] {
-		if _, err := os.Lstat(filepath.Join(pending[0], "HEAD")); err == nil {
+		if isRepository(pending[0]) {
 			found = append(found, repositories(pending[0])...)
 		} else {
 			pending = append(pending, subfolders(pending[0])...)
 		}
 	}
 	return found
+}
+
+func isRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, "HEAD"))
+	return err == nil
 }
 
 func subfolders(dir string) []string {

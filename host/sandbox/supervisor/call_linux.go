@@ -120,9 +120,11 @@ func (f file) link() string { return "/proc/self/fd/" + strconv.Itoa(int(f)) }
 // open resolves a path as the caller would. An empty path means dir itself.
 func (c *call) open(dir int, path string, follow bool) (file, error) {
 	const flags = unix.O_PATH | unix.O_CLOEXEC
-	for _, alias := range [][2]string{{"/proc/self/", ""}, {"/proc/thread-self/", ""}, {"/dev/fd/", "fd/"}} {
-		if rest, ok := strings.CutPrefix(path, alias[0]); ok {
-			path = c.proc(alias[1] + rest)
+	for _, own := range []string{"/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/"} {
+		rest, ok := strings.CutPrefix(path, own)
+		number, below, _ := strings.Cut(rest, "/")
+		if fd, err := strconv.Atoi(number); ok && err == nil {
+			dir, path = fd, below
 		}
 	}
 	base := unix.AT_FDCWD
@@ -139,11 +141,13 @@ func (c *call) open(dir int, path string, follow bool) (file, error) {
 	if path == "" {
 		return file(base), nil
 	}
-	nofollow := unix.O_NOFOLLOW
-	if follow {
-		nofollow = 0
+	// The links in /proc would lead us where the command itself cannot go: to other
+	// processes' files, and round the read-only mounts.
+	how := unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	if !follow {
+		how.Flags |= unix.O_NOFOLLOW
 	}
-	fd, err := c.hold(unix.Openat(base, path, flags|nofollow, 0))
+	fd, err := c.hold(unix.Openat2(base, path, &how))
 	return file(fd), err
 }
 

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"net/netip"
 	"os"
 	"slices"
@@ -174,7 +175,9 @@ func exchange(resolver netip.AddrPort, query []byte) []byte {
 	if unix.Connect(fd, address) != nil || unix.Send(fd, query, 0) != nil {
 		return nil
 	}
-	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, patienceMillis) // The read below tells.
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		_, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, patienceMillis)
+	}
 	reply := make([]byte, largestDNSMessage)
 	size, _, err := unix.Recvfrom(fd, reply, unix.MSG_DONTWAIT)
 	if err != nil {

@@ -95,7 +95,7 @@ func (s *Supervisor) listen(c *call) (int, error) {
 func (s *Supervisor) route(c *call, sock socket, address []byte) ([]byte, error) {
 	switch {
 	case sock.domain == unix.AF_UNIX && family(address) == unix.AF_UNIX && len(address) > 2:
-		return s.routeUnix(c, address)
+		return s.routeUnix(c, sock, address)
 	case sock.domain == unix.AF_NETLINK && family(address) == unix.AF_NETLINK:
 		return address, nil // Without capabilities only the kernel can be addressed.
 	}
@@ -113,7 +113,7 @@ func (s *Supervisor) route(c *call, sock socket, address []byte) ([]byte, error)
 	return rewriteAddress(address, to), nil
 }
 
-func (s *Supervisor) routeUnix(c *call, address []byte) ([]byte, error) {
+func (s *Supervisor) routeUnix(c *call, sock socket, address []byte) ([]byte, error) {
 	if address[2] == 0 {
 		name := "@" + strings.ReplaceAll(string(address[3:]), "\x00", "@")
 		return address, s.ownOnly(abstractSockets(name), plan.Socket, name)
@@ -127,7 +127,8 @@ func (s *Supervisor) routeUnix(c *call, address []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := plan.Beneath(path, s.plan.Temp) || s.ledger.hasFile(f)
+	// A datagram socket never listens, so its file is not in the ledger.
+	own := s.ledger.hasFile(f) || sock.kind == unix.SOCK_DGRAM && plan.Beneath(path, s.plan.Temp)
 	if !own {
 		if !triedByLibc(path) {
 			s.deny(plan.Socket, path)
