@@ -46,6 +46,10 @@ func restrict(p *plan.Plan) error {
 	defer unix.Close(rules.fd)
 	for _, root := range p.Read {
 		rules.grantExcept(root, readRights, p.Hide)
+		// A folder cannot be made listable without the hidden ones inside it.
+		if !slices.Contains(p.Hide, root) {
+			rules.grant(root, unix.LANDLOCK_ACCESS_FS_READ_DIR)
+		}
 	}
 	for _, root := range p.Write {
 		rules.grantExcept(root, writeRights, p.Seal)
@@ -56,9 +60,6 @@ func restrict(p *plan.Plan) error {
 	if p.Mode == plan.Plugin {
 		rules.grant(p.Temp, socketRights)
 	} else {
-		// Listing cannot be granted for a folder and not for those inside it,
-		// and build tools list the folders above a project.
-		rules.grant("/", unix.LANDLOCK_ACCESS_FS_READ_DIR)
 		rules.grant("/dev/tty", fileRights)
 		rules.grant("/dev/ptmx", fileRights)
 	}
@@ -128,6 +129,9 @@ func (r *ruleset) grant(name string, rights uint64) {
 	var info unix.Stat_t
 	if unix.Fstat(fd, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
+	}
+	if rights == 0 {
+		return
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
