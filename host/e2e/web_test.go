@@ -31,7 +31,7 @@ func TestPagesComeAsMarkdownInPieces(t *testing.T) {
 			io.WriteString(w, content) //nolint:errcheck // the test sees what arrives
 		})
 	}
-	page("/docs/guide", "text/html", `<nav>Menu</nav><main><h1>Guide</h1><p>See <a href="next">next</a>.</p><pre><code>a &lt; b</code></pre>`+
+	page("/docs/guide", "text/html", `<nav>Menu</nav><main><h1>Guide<a href="#top">¶</a></h1><p>See <a href="next">next</a>.</p><pre><code>a &lt; b</code></pre>`+
 		strings.Repeat("<p>Filler that goes on and on.</p>", 900)+`<h2 id="last">Last <a href="#last">part</a></h2><p>The end.</p></main>`)
 	page("/korean", "text/html; charset=euc-kr", "<p>\xc7\xd1\xb1\xdb</p>")
 	page("/picture", "image/png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00")

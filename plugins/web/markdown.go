@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ const sectionMark = "\ue000"
 
 // clutter costs tokens and tells a model nothing.
 var clutter = []string{"nav", "footer", "script", "style", "noscript", "template", "svg", "button", "img", "iframe"}
+
+// cellBreaks is how blank lines in a table's cell come out.
+var cellBreaks = regexp.MustCompile(`( *<br />){2,}`)
 
 // markdown converts the content of a page, and finds the section with an id.
 func markdown(source string, address *url.URL, id string) (page string, start int, err error) {
@@ -38,7 +42,7 @@ func markdown(source string, address *url.URL, id string) (page string, start in
 		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorNone), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
 	))
 	converted, err := convert.ConvertNode(content, converter.WithDomain(address.String()))
-	page = string(converted)
+	page = cellBreaks.ReplaceAllString(string(converted), "<br>")
 	if mark := strings.Index(page, sectionMark); mark >= 0 {
 		start = strings.LastIndexByte(page[:mark], '\n') + 1
 	}
@@ -64,7 +68,7 @@ func tidy(n *html.Node) {
 	for _, child := range slices.Collect(n.ChildNodes()) {
 		switch {
 		case child.Type != html.ElementNode:
-		case slices.Contains(clutter, child.Data):
+		case slices.Contains(clutter, child.Data) || isPermalink(child):
 			n.RemoveChild(child)
 		default:
 			if child.Data == "a" && strings.HasPrefix(attribute(child, "href")+"#", "#") {
@@ -74,6 +78,11 @@ func tidy(n *html.Node) {
 			tidy(child)
 		}
 	}
+}
+
+func isPermalink(n *html.Node) bool {
+	only := n.FirstChild
+	return n.Data == "a" && only != nil && only == n.LastChild && slices.Contains([]string{"¶", "§", "#", "🔗"}, only.Data)
 }
 
 func find(root *html.Node, matches func(*html.Node) bool) *html.Node {
