@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/bulkhead/host/undo/blob"
 	"example.com/bulkhead/host/undo/gitstate"
 	"example.com/bulkhead/host/undo/tree"
 )
@@ -16,8 +17,12 @@ import (
 // user's work: nothing can tell a save in an editor from a write by the command
 // that was running at the time.
 func (p *plan) keepCopies() error {
+	staying := map[blob.ID]bool{} // What is only renamed, or gets another mode, is not at risk.
 	for _, step := range p.steps {
-		if step.observed && step.Before.IsSavedFile() && !step.Before.SameContent(step.After) && gitstate.Dir(step.Path) == "" {
+		staying[step.After.ID] = staying[step.After.ID] || step.After.IsSavedFile() && gitstate.Dir(step.Path) == ""
+	}
+	for _, step := range p.steps {
+		if step.observed && step.Before.IsSavedFile() && !staying[step.Before.ID] && gitstate.Dir(step.Path) == "" {
 			if _, err := p.keep(step.Before, step.Path); err != nil {
 				return err
 			}

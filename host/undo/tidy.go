@@ -89,6 +89,7 @@ func (s *Store) dropTurns(live *liveSet) error {
 			err = errors.Join(err, os.Remove(base+journalSuffix))
 			continue
 		}
+		room -= sizeOf(base + journalSuffix)
 		j, err := readJournal(base, false)
 		if errors.Is(err, errDamaged) {
 			continue

@@ -124,9 +124,9 @@ func TestUndoDoesNotWriteThroughTheUsersLink(t *testing.T) {
 }
 
 func TestASaveDuringACommandIsKeptAndNamed(t *testing.T) {
-	f := newFixture(t, "echo old > notes")
+	f := newFixture(t, "echo old > notes; echo s > same")
 	turn := f.begin()
-	f.during(turn, func() { f.sh("echo typed by the user > notes") })
+	f.during(turn, func() { f.sh("echo typed by the user > notes; mv same renamed") })
 	f.end(turn)
 	result := f.undo()
 	f.equal(result.Kept, "[notes]")
