@@ -142,6 +142,25 @@ func TestUndoAfterGitCleansUp(t *testing.T) {
 	}
 }
 
+func TestUndoOfAMergeKeepsTheWorkersBranches(t *testing.T) {
+	w := newWorld(t, files{"a": "1"})
+	w.gitInit()
+	w.server.Handle(scripts{"split": steps(fanOut(2, "make", args{"worktree": true}), call("Workers", args{"action": "merge"})), "make": writeOwnFile}.play)
+	const look = "git rev-parse HEAD; git status --porcelain; git worktree list; ls"
+	before := w.sh(look)
+	lacks(t, w.run("split").ok().stderr, "cannot restore")
+	if w.sh(look) == before {
+		t.Fatal("nothing was merged")
+	}
+	w.bulkhead("undo").ok()
+	if got := w.sh(look); got != before {
+		t.Errorf("after undo:\n%s\nwant:\n%s", got, before)
+	}
+	if branches := strings.Fields(w.sh("git branch --list 'bulkhead/*'")); len(branches) != 2 {
+		t.Errorf("the workers' branches are %v", branches)
+	}
+}
+
 func TestLosingWhatIsNotSavedIsAskedAboutOrReported(t *testing.T) {
 	w := newWorld(t, files{"node_modules/m.js": "m", ".gitignore": "node_modules\nhuge\n", "huge": "", "clean.sh": "rm huge"},
 		bash("rm -rf node_modules"), bash("git clean -fdX"), bash("rm hu*"), bash("sh ./clean.sh"), say("Done."))

@@ -73,6 +73,15 @@ func TestGitThatTheUserMovedStays(t *testing.T) {
 	}
 }
 
+func TestOtherWorktreesKeepTheirWork(t *testing.T) {
+	f := newRepository(t, repository+"; git worktree add -qb bulkhead/w ../w")
+	f.turn("git commit -qm agent; git -C ../w commit -qm meanwhile --allow-empty")
+	f.sh("git -C ../w commit -qm later --allow-empty")
+	f.undo()
+	f.equal(f.sh("git log -1 --format=%s; git -C ../w log -2 --format=%s"), "two\nlater\nmeanwhile\n")
+	f.roundTrip("rm -rf .git")
+}
+
 func TestRedoBringsBackAPrunedCommit(t *testing.T) {
 	f := newRepository(t, repository)
 	f.turn("git commit -qm agent")

@@ -49,8 +49,18 @@ func IsIndex(rel string) bool { return strings.HasSuffix(inside(rel), "/index/")
 // IsLock reports whether rel is a lock, which would block git if it came back.
 func IsLock(rel string) bool { return strings.HasSuffix(inside(rel), ".lock/") }
 
+// IsForeign reports whether rel belongs to another worktree or to a worker's
+// branch. Those move on their own, also while a command runs here.
+func IsForeign(rel string) bool {
+	in := inside(rel)
+	return strings.HasPrefix(in, "/worktrees/") || strings.Contains(in, "/refs/heads/bulkhead/")
+}
+
 // IsCore reports whether rel is among the files that must agree with each other.
 func IsCore(rel string) bool {
+	if IsForeign(rel) {
+		return false
+	}
 	in := inside(rel)
 	return in == "/" || IsIndex(rel) || strings.HasSuffix(in, "/HEAD/") || strings.HasSuffix(in, "/packed-refs/") ||
 		isRef(rel) && !strings.Contains(in, "/refs/remotes/")
@@ -63,9 +73,11 @@ func Mark(root *workspace.Root, dir string) blob.ID {
 	for _, name := range []string{"HEAD", "index", "packed-refs", "refs/heads", "refs/stash", "reftable/tables.list"} {
 		// What cannot be read is left out, which also changes the mark.
 		_ = fs.WalkDir(root.OS().FS(), path.Join(dir, name), func(rel string, _ fs.DirEntry, _ error) error {
-			if data, err := root.ReadFile(rel); err == nil && IsIndex(rel) {
+			switch data, err := root.ReadFile(rel); {
+			case err != nil || IsForeign(rel):
+			case IsIndex(rel):
 				fmt.Fprintf(h, "%q %x\n", rel, Staged(data))
-			} else if err == nil {
+			default:
 				fmt.Fprintf(h, "%q %x\n", rel, blob.Sum(data))
 			}
 			return nil
