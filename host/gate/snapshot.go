@@ -30,7 +30,7 @@ type snapshots struct {
 func (t *Turn) beginSnapshots() {
 	t.changed = map[string]bool{}
 	if t.Within == nil {
-		t.own = t.Undo.Begin(undo.TurnInfo{Conversation: t.Conversation, Turn: t.Scope.Turn, Prompt: t.Request})
+		t.own = t.Undo.Begin(undo.TurnInfo{Conversation: t.Conversation, Turn: t.Turn, Prompt: t.Request})
 	}
 }
 
@@ -59,7 +59,7 @@ func (t *Turn) End() error {
 
 func (t *Turn) logged() bool {
 	requests := t.Log.State().Requests
-	return len(requests) > 0 && requests[len(requests)-1].Turn == t.Scope.Turn
+	return len(requests) > 0 && requests[len(requests)-1].Turn == t.Turn
 }
 
 // needsNoWord reports whether a loss has been mentioned in this turn, or is only
@@ -94,8 +94,9 @@ func (c *call) listChanged() *protocol.Reply {
 }
 
 // edit makes a change that undo can take back. If it cannot, a person decides.
+// Only the last of rels may lose its content: what is moved can be moved back.
 func (c *call) edit(ctx context.Context, a *action, diff string, rels []string, act func() error) error {
-	if lost := c.Undo.TooLarge(rels); len(lost) > 0 {
+	if lost := c.Undo.TooLarge(rels[len(rels)-1:]); len(lost) > 0 {
 		if _, err := c.approve(ctx, a, petition{what: "changing " + some(lost) + ", which undo cannot restore,", diff: diff}); err != nil {
 			return err
 		}

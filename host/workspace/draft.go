@@ -23,7 +23,7 @@ func (r *Root) newDraft(rel string, private bool) (*draft, error) {
 		perm = 0o600
 	}
 	d := &draft{root: r.os, name: draftName(rel)}
-	_ = r.os.Remove(d.name) // Left by a kill, if it is there at all.
+	discard(r.os, d.name) // A kill may have left one.
 	var err error
 	if d.file, d.unnamed = openUnnamed(r.os, path.Dir(rel), perm); !d.unnamed {
 		d.file, err = r.os.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
@@ -47,7 +47,10 @@ func (d *draft) publish(rel string) error {
 	return d.root.Rename(d.name, rel)
 }
 
-func (d *draft) discard() {
+func (d *draft) close() {
 	d.file.Close()
-	_ = d.root.Remove(d.name) // Already gone if it was published.
+	discard(d.root, d.name)
 }
+
+// discard removes a helper file, which is usually gone already.
+func discard(root *os.Root, name string) { _ = root.Remove(name) }

@@ -49,7 +49,8 @@ func (r *Root) Restore(rel string, content io.Reader, mode fs.FileMode, shared b
 // Symlink makes rel a link to target, in place of any file or link.
 func (r *Root) Symlink(target, rel string) error {
 	temp := draftName(rel)
-	defer r.os.Remove(temp)
+	discard(r.os, temp)
+	defer discard(r.os, temp)
 	if err := r.os.Symlink(target, temp); err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ type version struct {
 func (r *Root) replace(rel string, next version) error {
 	d, err := r.newDraft(rel, next.mode != nil)
 	if err == nil {
-		defer d.discard()
+		defer d.close()
 		err = r.fill(d, rel, next)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
@@ -113,7 +114,7 @@ func (r *Root) fill(d *draft, rel string, next version) error {
 // overwrite copies the pending content into rel's own inode, for a file that a
 // new one cannot stand in for. The pending file lets Recover finish the job.
 func (r *Root) overwrite(rel string, mode *fs.FileMode) error {
-	defer r.os.Remove(pendingName(rel))
+	defer discard(r.os, pendingName(rel))
 	content, err := r.ReadFile(pendingName(rel))
 	if err != nil {
 		return err
@@ -146,7 +147,7 @@ func (r *Root) overwrite(rel string, mode *fs.FileMode) error {
 
 // Recover clears up after a process that was killed while it wrote rel.
 func (r *Root) Recover(rel string) error {
-	_ = r.os.Remove(draftName(rel)) // Nearly always absent.
+	discard(r.os, draftName(rel))
 	pending, err := r.os.Lstat(pendingName(rel))
 	if err != nil {
 		return nil
