@@ -2,116 +2,149 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/gate"
+	"example.com/bulkhead/host/install"
 	"example.com/bulkhead/host/sandbox"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/sdk/protocol"
 )
 
-// sources lists the folders of plugins, from the weakest to the strongest.
-func (p *Project) sources() []toolbox.Source {
+// Shelf is the user's plugins under the latest settings and the policy of the start.
+func (p *Project) Shelf() install.Shelf {
+	settings := *p.Latest()
+	settings.Policy = p.Config.Policy
+	return install.Shelf{Dirs: p.Dirs, Config: &settings, Catalog: p.Catalog, Confines: sandbox.Probe().Confines}
+}
+
+// Sources lists the folders of plugins, strongest first.
+func (p *Project) Sources() []toolbox.Source {
 	var sources []toolbox.Source
+	if p.Trust().Trusted {
+		sources = append(sources, toolbox.Source{Dir: filepath.Join(p.Root.Dir(), config.ProjectDir, "plugins"), Origin: toolbox.Project})
+	}
+	for _, dir := range p.Latest().PluginDirs() {
+		sources = append(sources, toolbox.Source{Dir: dir, Origin: toolbox.FromBundle})
+	}
+	sources = append(sources, toolbox.Source{Dir: p.Shelf().UserDir(), Origin: toolbox.User})
 	if self, err := os.Executable(); err == nil {
 		if self, err = filepath.EvalSymlinks(self); err == nil {
 			sources = append(sources, toolbox.Source{Dir: filepath.Dir(self), Origin: toolbox.Bundled})
 		}
 	}
-	sources = append(sources, toolbox.Source{Dir: filepath.Join(p.Dirs.Data, "plugins"), Origin: toolbox.User})
-	for _, dir := range slices.Backward(p.Latest().PluginDirs()) {
-		sources = append(sources, toolbox.Source{Dir: dir, Origin: toolbox.FromBundle})
-	}
-	if p.Trust().Trusted {
-		sources = append(sources, toolbox.Source{Dir: filepath.Join(p.Root.Dir(), ".bulkhead", "plugins"), Origin: toolbox.Project})
-	}
 	return sources
+}
+
+// Survey judges every plugin that can be found.
+func (p *Project) Survey(ctx context.Context) []install.Entry {
+	return p.Shelf().Survey(ctx, p.Sources())
 }
 
 // Plugins returns the plugins that may run, and why each of the others may not.
 func (p *Project) Plugins(ctx context.Context) (plugins []*toolbox.Plugin, problems []error) {
-	defer p.Catalog.Save()
-	for _, plugin := range toolbox.Find(p.sources()) {
-		if err := p.admit(plugin); err != nil {
-			problems = append(problems, err)
-		} else {
-			plugins = append(plugins, plugin)
+	return install.Split(p.Survey(ctx))
+}
+
+// ListPlugins describes every plugin that can be found. The error says what is
+// wrong with the choice of tools, such as a clash.
+func (p *Project) ListPlugins(ctx context.Context) ([]install.Listing, error) {
+	entries, shelf := p.Survey(ctx), p.Shelf()
+	plugins, _ := install.Split(entries)
+	found := p.discover(ctx, plugins, nil)
+	var listings []install.Listing
+	for _, entry := range entries {
+		listings = append(listings, shelf.List(entry, found.tools))
+	}
+	facts := toolbox.Facts{Workspace: p.Root.Dir(), Needs: func(string) bool { return true }}
+	_, clash := toolbox.Choose(plugins, found.tools, &shelf.Config.Settings, facts)
+	return listings, errors.Join(append(found.allProblems(plugins, &shelf.Config.Settings), clash)...)
+}
+
+// discovered is the tools that come from plugins' settings.
+type discovered struct {
+	tools    []toolbox.Tool
+	problems []error
+	// partial is set if a plugin may have more.
+	partial bool
+}
+
+// discover asks plugins only during a turn. Otherwise it finds the tools that they
+// have listed before.
+func (p *Project) discover(ctx context.Context, plugins []*toolbox.Plugin, turn *gate.Turn) (found discovered) {
+	authority := &gate.Authority{Latest: p.Latest}
+	for _, plugin := range plugins {
+		settings := authority.PluginSettings(plugin.Name)
+		if !plugin.Declaration.GetDiscovers() || len(settings) == 0 {
+			continue
+		}
+		var ask func() (*protocol.Result, error)
+		if turn != nil {
+			ask = func() (*protocol.Result, error) { return p.askForTools(ctx, plugin, turn) }
+		}
+		key := []any{settings, authority.Services(plugin.Name), p.Config.Offline}
+		tools, err := p.Catalog.Discover(ctx, plugin, p.Root.Dir(), key, ask)
+		if err != nil {
+			found.problems = append(found.problems, err)
+		}
+		found.partial = found.partial || turn == nil || err != nil
+		for _, tool := range tools {
+			found.tools = append(found.tools, toolbox.Tool{Tool: tool, Plugin: plugin, Discovered: true})
 		}
 	}
-	plugins, broken := p.Catalog.Describe(ctx, plugins)
-	return plugins, append(problems, broken...)
+	return found
 }
 
-// admit decides whether a plugin may be run at all, even to describe itself.
-func (p *Project) admit(plugin *toolbox.Plugin) error {
-	if plugin.Origin != toolbox.Bundled && !sandbox.Probe().Confines {
-		return fmt.Errorf("plugin %s is not loaded, because this system cannot confine it", plugin.Name)
+// allProblems adds the providers that are missing, where that can be told.
+func (d discovered) allProblems(plugins []*toolbox.Plugin, settings *config.Settings) []error {
+	if d.partial {
+		return d.problems
 	}
-	pinned, policy := p.Latest().Plugins[plugin.Name].SHA256, p.Config.Policy
-	if pinned == "" && policy.Plugins == nil {
-		return nil
-	}
-	sum, err := p.Catalog.SHA256(plugin)
-	switch {
-	case err != nil:
-		return err
-	case !policy.AllowsPlugin(sum):
-		return fmt.Errorf("plugin %s is not loaded: %s does not list its checksum, %s; ask your administrator", plugin.Name, policy.File, sum)
-	case pinned != "" && !strings.EqualFold(pinned, sum):
-		return fmt.Errorf("plugin %s is not loaded: the settings pin the checksum %s, but %s has %s; install the pinned version", plugin.Name, pinned, plugin.Path, sum)
-	}
-	return nil
+	return toolbox.Unprovided(append(toolbox.Tools(plugins...), d.tools...), settings)
 }
 
-// kit finds the tools on offer now. Without a turn, plugins are not asked for tools
-// that they have not listed before.
+// askForTools masks the reason for a failure, which the catalog may keep.
+func (p *Project) askForTools(ctx context.Context, plugin *toolbox.Plugin, turn *gate.Turn) (*protocol.Result, error) {
+	result, err := turn.Discover(ctx, plugin)
+	if err != nil {
+		return nil, errors.New(p.Secrets.Mask(err.Error()))
+	}
+	result.Text = p.Secrets.Mask(result.GetText())
+	return result, nil
+}
+
+// kit finds the tools on offer now. turn is nil between turns.
 func (s *Session) kit(ctx context.Context, turn *gate.Turn) (toolbox.Kit, error) {
 	plugins, problems := s.Plugins(ctx)
 	if err := context.Cause(ctx); err != nil {
 		return toolbox.Kit{}, err
 	}
 	s.gate.Pool.Keep(plugins)
-	var discovered []toolbox.Tool
-	for _, plugin := range plugins {
-		settings := s.gate.PluginSettings(plugin.Name)
-		if !plugin.Declaration.GetDiscovers() || len(settings) == 0 {
-			continue
-		}
-		var ask func() (*protocol.Result, error)
-		if turn != nil {
-			ask = func() (*protocol.Result, error) { return turn.Discover(ctx, plugin) }
-		}
-		tools, err := s.Catalog.Discover(plugin, s.Root.Dir(), []any{settings, s.gate.Services(plugin.Name), s.Config.Offline}, ask)
-		if err != nil {
-			problems = append(problems, err)
-		}
-		for _, tool := range tools {
-			discovered = append(discovered, toolbox.Tool{Tool: tool, Plugin: plugin, Discovered: true})
-		}
+	settings := &s.Latest().Settings
+	if toolbox.Complete(plugins, settings) {
+		turn = nil
 	}
-	for _, problem := range problems {
+	found := s.discover(ctx, plugins, turn)
+	for _, problem := range append(problems, found.allProblems(plugins, settings)...) {
 		s.noticeOnce(problem.Error())
 	}
 	if len(plugins) == 0 {
 		s.noticeOnce("No plugins were found, so the model has no tools. Install the bulkhead-plugin-* programs beside bulkhead.")
 	}
-	s.warnOfIdleRules(plugins, discovered)
-	return toolbox.Choose(plugins, discovered, &s.Latest().Settings, toolbox.Facts{Workspace: s.Root.Dir(), Needs: s.has})
+	if !found.partial {
+		s.warnOfIdleRules(append(toolbox.Tools(plugins...), found.tools...))
+	}
+	return toolbox.Choose(plugins, found.tools, settings, toolbox.Facts{Workspace: s.Root.Dir(), Needs: s.has})
 }
 
 // warnOfIdleRules catches a deny rule such as "rm", which looks like protection and is none.
-func (s *Session) warnOfIdleRules(plugins []*toolbox.Plugin, discovered []toolbox.Tool) {
+func (s *Session) warnOfIdleRules(tools []toolbox.Tool) {
 	var names []string
-	for _, plugin := range plugins {
-		for _, tool := range plugin.Declaration.GetTools() {
-			names = append(names, tool.GetName())
-		}
-	}
-	for _, tool := range discovered {
+	for _, tool := range tools {
 		names = append(names, tool.GetName())
 	}
 	for _, idle := range s.gate.Rules.Idle(names) {

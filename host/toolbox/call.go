@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 // Bounds on one call, so that a broken plugin cannot swamp the host.
 const (
 	maxOpenEffects = 256
+	maxEffects     = 20_000
 	maxProgress    = 10_000
 	// Progress keeps a call alive for this many times the silence allowed.
 	maxSilences = 10
@@ -51,6 +53,8 @@ var errSilent = errors.New("silent")
 // misbehaviour is a breach of the protocol, worded to follow the plugin's name.
 type misbehaviour string
 
+const errEffects = misbehaviour("flooded the host with effects")
+
 func (m misbehaviour) Error() string { return string(m) }
 
 // call returns only once every effect has ended.
@@ -71,9 +75,14 @@ func (i *instance) call(parent context.Context, invocation *protocol.Invocation,
 		return nil, context.Cause(parent)
 	case errors.Is(context.Cause(ctx), errSilent):
 		breach = misbehaviour(fmt.Sprintf("did not answer within %s (the tool_timeout setting)", silence))
+	case errors.As(err, &breach):
 	case status.Code(err) == codes.ResourceExhausted:
 		breach = misbehaviour(fmt.Sprintf("sent more than %d MiB in one message", protocol.MaxMessage>>20))
-	case !errors.As(err, &breach):
+	case errors.Is(err, io.EOF):
+		breach = "ended the call without a result"
+	case status.Code(err) == codes.Unknown || status.Code(err) == codes.Unimplemented:
+		breach = misbehaviour(fmt.Sprintf("hit a bug (%.200s)", status.Convert(err).Message()))
+	default:
 		breach = misbehaviour("crashed" + i.lastWords(err))
 	}
 	i.kill()
@@ -87,7 +96,7 @@ func (x *exchange) run(ctx context.Context, client protocol.PluginClient, invoca
 	// If sending fails, receiving says why.
 	_ = x.send(&protocol.HostMessage{Kind: &protocol.HostMessage_Invocation{Invocation: invocation}})
 	var joiner protocol.Joiner
-	for lines := 0; ; {
+	for lines, effects := 0, 0; effects <= maxEffects; {
 		message, err := x.stream.Recv()
 		if err != nil {
 			return nil, err
@@ -96,6 +105,7 @@ func (x *exchange) run(ctx context.Context, client protocol.PluginClient, invoca
 		case *protocol.PluginMessage_Result:
 			return kind.Result, nil
 		case *protocol.PluginMessage_Chunk:
+			effects++
 			if err := joiner.Add(kind.Chunk); err != nil {
 				return nil, misbehaviour("was stopped: " + err.Error())
 			}
@@ -106,13 +116,14 @@ func (x *exchange) run(ctx context.Context, client protocol.PluginClient, invoca
 			x.track(0)
 			x.host.Progress(kind.Progress)
 		case *protocol.PluginMessage_Effect:
-			if x.track(1) > maxOpenEffects {
-				return nil, misbehaviour("flooded the host with effects")
+			if effects++; x.track(1) > maxOpenEffects {
+				return nil, errEffects
 			}
 			kind.Effect.Payload = joiner.Join(kind.Effect.GetId(), kind.Effect.GetPayload())
 			x.effects.Go(func() { x.answer(ctx, kind.Effect) })
 		}
 	}
+	return nil, errEffects
 }
 
 // track notes a sign of life and a change in the number of open effects, which it returns.

@@ -2,13 +2,13 @@ package toolbox
 
 import (
 	"context"
-	"crypto/sha256"
+	"debug/buildinfo"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,21 +34,16 @@ type Catalog struct {
 }
 
 type entry struct {
-	Identity    string `json:"identity"`
-	SHA256      string `json:"sha256,omitempty"`
+	Identity string `json:"identity"`
+	SHA256   string `json:"sha256,omitempty"`
+	// Package is the Go package that the file was built from, or "none".
+	Package     string `json:"package,omitempty"`
 	Declaration []byte `json:"declaration,omitempty"`
+	// Setback is why there is no declaration.
+	Setback *setback `json:"setback,omitempty"`
 	// Discovered holds, for each workspace, the tools found with some settings.
 	Discovered map[string]discovery `json:"discovered,omitempty"`
 }
-
-type discovery struct {
-	Settings string    `json:"settings"`
-	Time     time.Time `json:"time"`
-	Result   []byte    `json:"result"`
-}
-
-// discoveryLife bounds how long a server's new tools stay unnoticed.
-const discoveryLife = 24 * time.Hour
 
 // OpenCatalog reads the catalog in a cache folder. A missing or damaged one is empty.
 func OpenCatalog(dir string, launcher *Launcher) *Catalog {
@@ -110,94 +105,59 @@ func (c *Catalog) SHA256(p *Plugin) (string, error) {
 	return sum, nil
 }
 
+// Native reports whether a file was built from Bulkhead's own plugins. It tells them
+// from others that `go install` put in the same folder. It is no proof against
+// forgery: whoever can write there can replace Bulkhead itself.
+func (c *Catalog) Native(p *Plugin) bool {
+	built := c.read(p).Package
+	if built == "" {
+		built = "none"
+		if info, err := buildinfo.ReadFile(p.Path); err == nil {
+			built = info.Path
+		}
+		c.update(p, func(e *entry) { e.Package = built })
+	}
+	module := strings.TrimSuffix(reflect.TypeFor[Plugin]().PkgPath(), "/host/toolbox")
+	return strings.HasPrefix(built, module+"/plugins/")
+}
+
+// Forget has a plugin looked at afresh.
+func (c *Catalog) Forget(p *Plugin) {
+	c.update(p, func(e *entry) { *e = entry{Identity: p.identity} })
+}
+
 // Describe sets each plugin's Declaration, running with no permissions those that
-// are new. It returns the plugins that work, and an error for each of the others.
-func (c *Catalog) Describe(ctx context.Context, plugins []*Plugin) (working []*Plugin, problems []error) {
+// are new. It returns an error or nil for each.
+func (c *Catalog) Describe(ctx context.Context, plugins ...*Plugin) []error {
 	errs := make([]error, len(plugins))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, p := range plugins {
-		declaration := new(protocol.Declaration)
-		if raw := c.read(p).Declaration; raw != nil && proto.Unmarshal(raw, declaration) == nil {
+		switch known, declaration := c.read(p), new(protocol.Declaration); {
+		case known.Declaration != nil && proto.Unmarshal(known.Declaration, declaration) == nil:
 			p.Declaration = declaration
-			continue
+		case known.Setback.stands():
+			errs[i] = known.Setback.report(p)
+		default:
+			group.Go(func() error {
+				errs[i] = c.describe(ctx, p)
+				return nil
+			})
 		}
-		group.Go(func() error {
-			errs[i] = c.describe(ctx, p)
-			return nil
-		})
 	}
 	_ = group.Wait()
-	for i, p := range plugins {
-		if errs[i] != nil {
-			problems = append(problems, errs[i])
-		} else {
-			working = append(working, p)
-		}
-	}
-	return working, problems
+	return errs
 }
 
-func (c *Catalog) describe(ctx context.Context, p *Plugin) error {
-	running, err := c.launcher.launch(ctx, p, nil, nil)
-	if err != nil {
+func (c *Catalog) describe(ctx context.Context, p *Plugin) (err error) {
+	began := time.Now()
+	if p.Declaration, err = c.launcher.Describe(ctx, p); err != nil {
+		if failed := c.launcher.setback(ctx, began, err); failed != nil {
+			c.update(p, func(e *entry) { e.Setback = failed })
+		}
 		return err
 	}
-	defer running.kill()
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	declaration, err := running.client.Describe(ctx, &protocol.DescribeRequest{})
-	if err != nil {
-		return fmt.Errorf("plugin %s did not describe itself (%w); mend or remove %s", p.Name, err, p.Path)
-	}
-	if err := validate(p.Name, declaration); err != nil {
-		return fmt.Errorf("plugin %s cannot be used: %w; mend or remove %s", p.Name, err, p.Path)
-	}
-	raw, err := proto.Marshal(declaration)
-	p.Declaration = declaration
-	c.update(p, func(e *entry) { e.Declaration = raw })
+	raw, err := proto.Marshal(p.Declaration)
+	c.update(p, func(e *entry) { e.Declaration, e.Setback = raw, nil })
 	return err
-}
-
-// Discover returns the tools that a plugin has with these settings in a workspace.
-// It calls ask unless it remembers them; with a nil ask it only remembers. Tools
-// may come with an error, when only some could be found.
-func (c *Catalog) Discover(p *Plugin, dir string, settings any, ask func() (*protocol.Result, error)) ([]*protocol.Tool, error) {
-	encoded, err := json.Marshal(settings)
-	if err != nil {
-		return nil, err
-	}
-	// Settings may hold secrets, so only their hash is kept.
-	key := fmt.Sprintf("%x", sha256.Sum256(encoded))
-	known, result := c.read(p).Discovered[dir], new(protocol.Result)
-	fresh := time.Since(known.Time) < discoveryLife
-	if ask == nil && known.Settings != key || known.Settings == key && (fresh || ask == nil) && proto.Unmarshal(known.Result, result) == nil {
-		return result.GetTools(), nil
-	}
-	if result, err = ask(); err != nil {
-		return nil, err
-	}
-	var tools []*protocol.Tool
-	var problems []error
-	for _, tool := range result.GetTools() {
-		if err := validateTool(tool); err != nil {
-			problems = append(problems, err)
-		} else {
-			tools = append(tools, tool)
-		}
-	}
-	if result.GetFailed() {
-		problems = append(problems, errors.New(result.GetText()))
-	} else if raw, err := proto.Marshal(&protocol.Result{Tools: tools}); err == nil {
-		c.update(p, func(e *entry) {
-			all := map[string]discovery{}
-			maps.Copy(all, e.Discovered)
-			maps.DeleteFunc(all, func(_ string, d discovery) bool { return time.Since(d.Time) > discoveryLife })
-			all[dir], e.Discovered = discovery{Settings: key, Time: time.Now(), Result: raw}, all
-		})
-	}
-	if len(problems) > 0 {
-		return tools, fmt.Errorf("plugin %s: %w", p.Name, errors.Join(problems...))
-	}
-	return tools, nil
 }

@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -36,25 +37,28 @@ type Facts struct {
 	Needs func(string) bool
 }
 
-// Choose picks the tools that the settings allow and whose conditions hold. Two
-// plugins with the same tool are an error, unless the settings name its provider.
-func Choose(plugins []*Plugin, discovered []Tool, settings *config.Settings, facts Facts) (Kit, error) {
-	var kit Kit
+// Tools returns the tools that the plugins declare.
+func Tools(plugins ...*Plugin) []Tool {
 	var all []Tool
-	holds := facts.checker()
 	for _, p := range plugins {
 		for _, tool := range p.Declaration.GetTools() {
 			all = append(all, Tool{Tool: tool, Plugin: p})
 		}
 	}
-	for name, provider := range settings.Providers {
-		if !slices.ContainsFunc(all, func(t Tool) bool { return strings.EqualFold(t.GetName(), name) && t.Plugin.Name == provider }) {
-			return Kit{}, fmt.Errorf("the settings say that plugin %s provides %s, but no such plugin with that tool is loaded; install it, or remove the line from [providers]", provider, name)
+	return all
+}
+
+// Choose picks the tools that the settings allow and whose conditions hold. Two
+// plugins with the same tool are an error, unless the settings name its provider.
+func Choose(plugins []*Plugin, discovered []Tool, settings *config.Settings, facts Facts) (Kit, error) {
+	var kit Kit
+	holds := facts.checker()
+	owners, inUse := map[string]*Plugin{}, map[*Plugin]bool{}
+	for _, tool := range append(Tools(plugins...), discovered...) {
+		if !tool.Wanted(settings) {
+			continue
 		}
-	}
-	owners := map[string]*Plugin{}
-	for _, tool := range append(all, discovered...) {
-		if !wanted(tool, settings) || !holds(tool.GetOfferedWhen()) {
+		if inUse[tool.Plugin] = true; !holds(tool.GetOfferedWhen()) {
 			continue
 		}
 		key := strings.ToLower(tool.GetName())
@@ -66,23 +70,52 @@ func Choose(plugins []*Plugin, discovered []Tool, settings *config.Settings, fac
 		kit.Tools = append(kit.Tools, tool)
 	}
 	for _, p := range plugins {
-		if len(p.Declaration.GetWatches()) > 0 && p.May("read") && holds(p.Declaration.GetWatchesWhen()) {
+		// Where tools are listed, a plugin that only watches has to be named.
+		_, named := settings.Plugins[p.Name]
+		active := inUse[p] || len(p.Declaration.GetTools()) == 0 && (named || len(settings.Tools) == 0)
+		if active && len(p.Declaration.GetWatches()) > 0 && p.May("read") && holds(p.Declaration.GetWatchesWhen()) {
 			kit.watchers = append(kit.watchers, p)
 		}
 	}
 	return kit, nil
 }
 
-func wanted(tool Tool, settings *config.Settings) bool {
+// Complete reports whether the settings list tools by their whole names and the
+// plugins declare every one, so that there is none left to discover.
+func Complete(plugins []*Plugin, settings *config.Settings) bool {
+	declared := Tools(plugins...)
+	return len(settings.Tools) > 0 && !slices.ContainsFunc(settings.Tools, func(name string) bool {
+		return !slices.ContainsFunc(declared, func(t Tool) bool { return strings.EqualFold(t.GetName(), name) && t.Wanted(settings) })
+	})
+}
+
+// Unprovided explains each line of [providers] that no tool answers to. Such a
+// tool is left out, not taken from the plugin that was passed over.
+func Unprovided(tools []Tool, settings *config.Settings) []error {
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(settings.Providers)) {
+		provider := settings.Providers[name]
+		if !slices.ContainsFunc(tools, func(t Tool) bool { return strings.EqualFold(t.GetName(), name) && t.from(provider) }) {
+			problems = append(problems, fmt.Errorf("the tool %s is not offered: the settings take it from plugin %s, which is not loaded or has no such tool; "+
+				"install that with `bulkhead plugin install`, or remove the line from [providers]", name, provider))
+		}
+	}
+	return problems
+}
+
+func (t Tool) from(plugin string) bool { return strings.EqualFold(t.Plugin.Name, plugin) }
+
+// Wanted reports whether the settings let the tool be offered.
+func (t Tool) Wanted(settings *config.Settings) bool {
 	for name, provider := range settings.Providers {
-		if strings.EqualFold(name, tool.GetName()) && provider != tool.Plugin.Name {
+		if strings.EqualFold(name, t.GetName()) && !t.from(provider) {
 			return false
 		}
 	}
-	if settings.ReadOnlyTools && !tool.GetReadOnly() {
+	if settings.ReadOnlyTools && !t.GetReadOnly() {
 		return false
 	}
-	return len(settings.Tools) == 0 || slices.ContainsFunc(settings.Tools, func(glob string) bool { return matches(glob, tool.GetName()) })
+	return len(settings.Tools) == 0 || slices.ContainsFunc(settings.Tools, func(glob string) bool { return matches(glob, t.GetName()) })
 }
 
 func matches(glob, name string) bool {

@@ -1,11 +1,13 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +22,8 @@ import (
 	"example.com/bulkhead/sdk/protocol"
 )
 
-// startTimeout leaves an interpreter time to start on a busy machine.
-const startTimeout = 20 * time.Second
+// defaultStart leaves an interpreter time to start on a busy machine.
+const defaultStart = 20 * time.Second
 
 // Launcher starts plugin processes, each in its jail.
 type Launcher struct {
@@ -29,6 +31,29 @@ type Launcher struct {
 	Logger    hclog.Logger
 	// Granted returns the further folders that the settings open to a plugin.
 	Granted func(plugin string) []string
+	// StartTimeout, if set, replaces the time that a plugin has to start.
+	StartTimeout time.Duration
+}
+
+func (l *Launcher) patience() time.Duration { return cmp.Or(l.StartTimeout, defaultStart) }
+
+// Describe runs a plugin with no permissions and returns its checked declaration.
+func (l *Launcher) Describe(ctx context.Context, p *Plugin) (*protocol.Declaration, error) {
+	running, err := l.launch(ctx, p, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer running.kill()
+	ctx, cancel := context.WithTimeout(ctx, l.patience())
+	defer cancel()
+	declaration, err := running.client.Describe(ctx, &protocol.DescribeRequest{})
+	if err != nil {
+		return nil, fmt.Errorf("plugin %s did not describe itself%s; mend or remove %s", p.Name, running.lastWords(err), p.Path)
+	}
+	if err := validate(p.Name, declaration); err != nil {
+		return nil, fmt.Errorf("plugin %s cannot be used: %w; mend or remove %s", p.Name, err, p.Path)
+	}
+	return declaration, nil
 }
 
 // instance is a running plugin.
@@ -48,7 +73,9 @@ func (l *Launcher) launch(ctx context.Context, p *Plugin, readable, hide []strin
 		hide = nil
 	}
 	jail := &sandbox.Jail{Read: slices.Concat(readable, l.Granted(p.Name)), Hide: hide}
-	i := &instance{name: p.Name, jailed: &jailed{ctx: ctx, table: l.Processes, plugin: p, jail: jail}}
+	starting, cancel := context.WithTimeout(ctx, l.patience())
+	defer cancel()
+	i := &instance{name: p.Name, jailed: &jailed{ctx: starting, table: l.Processes, plugin: p, jail: jail}}
 	logger := l.Logger.Named(p.Name)
 	output := logger.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Info})
 	i.plugin = plugin.NewClient(&plugin.ClientConfig{
@@ -56,7 +83,7 @@ func (l *Launcher) launch(ctx context.Context, p *Plugin, readable, hide []strin
 		Plugins:          protocol.Plugins(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		SkipHostEnv:      true,
-		StartTimeout:     startTimeout,
+		StartTimeout:     2 * l.patience(), // The context comes first, and also covers connecting.
 		Logger:           logger,
 		Stderr:           &i.jailed.stderr,
 		SyncStdout:       output,
@@ -76,7 +103,7 @@ func (l *Launcher) launch(ctx context.Context, p *Plugin, readable, hide []strin
 	// The one connection is made, and a killed host would leave the folder behind.
 	os.RemoveAll(jail.SocketDir)
 	if err != nil {
-		err = i.explain(p, err)
+		err = i.explain(p, err, l.patience())
 		i.kill()
 		return nil, errors.Join(context.Cause(ctx), err)
 	}
@@ -109,43 +136,70 @@ func (i *instance) connect() error {
 		return err
 	}
 	service, err := connection.Dispense(protocol.Service)
-	if err == nil {
-		i.client = service.(protocol.PluginClient)
+	if err != nil {
+		return err
 	}
-	return err
+	i.client = service.(protocol.PluginClient)
+	// The file may have been swapped between the first look and the exec.
+	return cmp.Or(i.jailed.ctx.Err(), i.jailed.plugin.unchanged())
 }
 
 // explain words go-plugin's errors, which have no types, for a user.
-func (i *instance) explain(p *Plugin, err error) error {
+func (i *instance) explain(p *Plugin, err error, patience time.Duration) error {
 	text := strings.ToLower(err.Error())
 	switch {
+	case p.unchanged() != nil:
+		return p.unchanged()
+	case strings.Contains(text, "exec format error"):
+		return fmt.Errorf("plugin %s is not a program for %s/%s, nor a script with a #! line; build it for this system, or remove %s",
+			p.Name, runtime.GOOS, runtime.GOARCH, p.Path)
 	case i.jailed.process == nil:
 		return fmt.Errorf("plugin %s cannot start: %w", p.Name, err)
 	case strings.Contains(text, "incompatible"):
 		return fmt.Errorf("plugin %s speaks another protocol version than this Bulkhead's, which is %d; build it again with a matching SDK, or remove %s",
 			p.Name, protocol.Version, p.Path)
-	case strings.Contains(text, "timeout while waiting"):
-		return fmt.Errorf("plugin %s did not start within %s; mend or remove %s", p.Name, startTimeout, p.Path)
+	case errors.Is(i.jailed.ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("plugin %s did not start within %s; mend or remove %s", p.Name, patience, p.Path)
+	}
+	if _, said, _ := strings.Cut(err.Error(), "Unrecognized remote plugin message: "); said != "" && said[0] != '\n' {
+		said, _, _ = strings.Cut(said, "\n")
+		return fmt.Errorf("plugin %s printed %.80q in place of the handshake; mend or remove %s", p.Name, said, p.Path)
 	}
 	return fmt.Errorf("plugin %s failed to start%s; mend or remove %s", p.Name, i.lastWords(err), p.Path)
 }
 
 // lastWords says how the process ended or, if it lives, what went wrong.
 func (i *instance) lastWords(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	gist := fmt.Sprintf(" (%.200s)", first)
 	select {
 	case <-i.jailed.process.Done():
 	case <-time.After(time.Second):
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		return fmt.Sprintf(" (%.200s)", first)
+		return gist
 	}
 	// Kill waits for the rest of standard error.
 	i.plugin.Kill()
-	head, _, _ := i.jailed.stderr.Ends(1200)
-	words := strings.Join(strings.Fields(strings.ToValidUTF8(string(head), "")), " ")
-	if words != "" {
+	head, tail, _ := i.jailed.stderr.Ends(4000)
+	words := ends(string(head) + string(tail))
+	if words == "" && i.jailed.process.ExitCode() == killed {
+		return gist
+	} else if words != "" {
 		words = ": " + words
 	}
-	return fmt.Sprintf(" (exit status %d%.300s)", i.jailed.process.ExitCode(), words)
+	return fmt.Sprintf(" (exit status %d%s)", i.jailed.process.ExitCode(), words)
+}
+
+// killed is the exit status after SIGKILL, which says nothing of the plugin.
+const killed = 128 + 9
+
+// ends keeps both ends of standard error: Go names the cause first, and Python last.
+func ends(text string) string {
+	const each = 200
+	words := []rune(strings.Join(strings.Fields(text), " "))
+	if len(words) <= 2*each {
+		return string(words)
+	}
+	return string(words[:each]) + " … " + string(words[len(words)-each:])
 }
 
 func (i *instance) alive() bool {

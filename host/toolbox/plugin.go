@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ const (
 	User       Origin = "user"
 	FromBundle Origin = "bundle"
 	Project    Origin = "project"
+	// Stray is a plugin that lies beside Bulkhead but did not come with it.
+	Stray Origin = "stray"
 )
 
 // Source is a folder of plugins.
@@ -47,6 +50,14 @@ type Plugin struct {
 	identity string
 }
 
+// FileName is what the file of a plugin is called on this system.
+func FileName(name string) string {
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	return FilePrefix + name
+}
+
 // At returns the plugin in a file.
 func At(path string, origin Origin) (*Plugin, error) {
 	name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), FilePrefix), ".exe")
@@ -65,9 +76,8 @@ func identify(path string) (string, error) {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), changeStamp(info)), nil
 }
 
-// Find lists the plugins in the sources, by name. Of two with one name, that from
-// the later source wins.
-func Find(sources []Source) []*Plugin {
+// Find lists the plugins in the sources, in their order.
+func Find(sources ...Source) []*Plugin {
 	var found []*Plugin
 	for _, source := range sources {
 		entries, _ := os.ReadDir(source.Dir)
@@ -76,12 +86,11 @@ func Find(sources []Source) []*Plugin {
 				continue
 			}
 			// A name with a dot is a backup or a checksum beside the plugin.
-			if p, err := At(filepath.Join(source.Dir, entry.Name()), source.Origin); err == nil && validName(p.Name) {
-				found = append(slices.DeleteFunc(found, func(old *Plugin) bool { return old.Name == p.Name }), p)
+			if p, err := At(filepath.Join(source.Dir, entry.Name()), source.Origin); err == nil && ValidName(p.Name) {
+				found = append(found, p)
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b *Plugin) int { return strings.Compare(a.Name, b.Name) })
 	return found
 }
 

@@ -28,11 +28,15 @@ type slotKey struct{ path, identity string }
 type slot struct {
 	starting sync.Mutex
 	running  *instance
+	setback  *setback
 
 	// Both are guarded by Pool.mu.
 	calls   int
 	retired bool
 }
+
+// TrialBudget is that of a 32k window, for calls that no model makes.
+func TrialBudget() *protocol.Budget { return &protocol.Budget{Window: 32 << 10, Bytes: 24 << 10} }
 
 // Invoke makes one call, starting the plugin if it is not running.
 func (p *Pool) Invoke(ctx context.Context, plugin *Plugin, invocation *protocol.Invocation, host Host) (*protocol.Result, error) {
@@ -51,11 +55,16 @@ func (s *slot) start(ctx context.Context, pool *Pool, plugin *Plugin) (running *
 	if s.running != nil && s.running.alive() {
 		return s.running, nil
 	}
+	if s.setback.stands() {
+		return nil, s.setback.report(plugin)
+	}
 	var readable []string
 	if plugin.May("read") {
 		readable = pool.Readable
 	}
+	began := time.Now()
 	s.running, err = pool.Launcher.launch(ctx, plugin, readable, pool.Hide)
+	s.setback = pool.Launcher.setback(ctx, began, err)
 	return s.running, err
 }
 

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/bulkhead/host/install"
+	"example.com/bulkhead/host/scaffold"
+	"example.com/bulkhead/host/session"
+	"example.com/bulkhead/host/terminal"
+	"example.com/bulkhead/host/toolbox"
+)
+
+func init() {
+	register(func() *cobra.Command {
+		return family("plugin", "Write, test, install and list plugins",
+			pluginNewCommand(), pluginInstallCommand(), pluginListCommand(), pluginRemoveCommand(), pluginTrialCommand())
+	})
+}
+
+// family is a command that only holds others. Unless it can run, cobra answers a
+// misspelt member with help and success.
+func family(name, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(members...)
+	return cmd
+}
+
+// confirmer asks on standard error and reads standard input. Only the --yes flag
+// answers for the user: yes in the settings or the environment is about commands.
+func confirmer(cmd *cobra.Command) install.Confirm {
+	input := bufio.NewReader(cmd.InOrStdin())
+	return func(text, question string) error {
+		cmd.PrintErr(terminal.Safe(text))
+		if yes, _ := cmd.Flags().GetBool("yes"); yes {
+			return nil
+		}
+		cmd.PrintErr(question, " [y/N] ")
+		answers := make(chan string, 1)
+		go func() {
+			line, _ := input.ReadString('\n')
+			answers <- line
+		}()
+		select {
+		case <-cmd.Context().Done():
+			return cmd.Context().Err()
+		case answer := <-answers:
+			if answer == "" {
+				cmd.PrintErrln()
+				return errors.New("there was no answer, so nothing was done; in a script, add --yes")
+			} else if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+				return errors.New("nothing was done")
+			}
+			return nil
+		}
+	}
+}
+
+func pluginNewCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "new NAME",
+		Short: "Write a working Go plugin into ./NAME",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, tool, err := scaffold.Write(args[0])
+			return conclude(cmd, err, terminal.Safe(fmt.Sprintf("Wrote %s, with the tool %s in main.go. Next:\n  cd %[1]s\n  go build\n  bulkhead plugin install %[3]s",
+				args[0], tool, toolbox.FileName(name))))
+		},
+	}
+}
+
+func pluginInstallCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "install PATH",
+		Short: "Install a built plugin, after showing what it may do",
+		Long: `Show a plugin's permissions and, once you accept them, copy it into your plugin folder
+and pin its checksum. In a script, accept with --yes. A running Bulkhead has it at its next turn.`,
+		Args: cobra.ExactArgs(1),
+		RunE: withProject(func(cmd *cobra.Command, args []string, project *session.Project) error {
+			target, err := project.Shelf().Install(cmd.Context(), args[0], confirmer(cmd))
+			if err != nil {
+				return err
+			}
+			// A clash or a pin is better met now than at the next turn.
+			listings, amiss := project.ListPlugins(cmd.Context())
+			printProblems(cmd, slices.DeleteFunc(listings, func(l install.Listing) bool { return l.Path != target }), amiss)
+			return conclude(cmd, nil, terminal.Safe("Installed "+target+"."))
+		}),
+	}
+}
+
+func pluginListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the plugins, their tools and what they cost",
+		Long: `List every plugin that is found. TOKENS is what its tools add to the prompt, with short
+and with full descriptions. A tool in brackets is left out by the settings or the bundle.`,
+		Args: cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withProject(func(cmd *cobra.Command, _ []string, project *session.Project) error {
+		listings, amiss := project.ListPlugins(cmd.Context())
+		err := list(cmd.OutOrStdout(), *asJSON, listings, []string{"NAME", "VERSION", "ORIGIN", "PERMISSIONS", "TOKENS", "TOOLS"}, pluginRow)
+		if *asJSON {
+			listings = nil
+		}
+		printProblems(cmd, listings, amiss)
+		return cmp.Or(err, cmd.Context().Err())
+	})
+	return cmd
+}
+
+func pluginRow(l install.Listing) []string {
+	var tools []string
+	for _, tool := range l.Tools {
+		if !tool.Chosen {
+			tool.Name = "(" + tool.Name + ")"
+		}
+		tools = append(tools, tool.Name)
+	}
+	row := []string{l.Name, l.Version, string(l.Origin), strings.Join(l.Permissions, ","), fmt.Sprintf("%d-%d", l.LeastTokens, l.Tokens), strings.Join(tools, " ")}
+	if !l.Loaded {
+		row[4], row[5] = "", "not loaded"
+	}
+	return row
+}
+
+func printProblems(cmd *cobra.Command, listings []install.Listing, more error) {
+	for _, l := range listings {
+		if l.Problem != "" {
+			cmd.PrintErrln(terminal.Safe(l.Problem))
+		}
+	}
+	if more != nil {
+		cmd.PrintErrln(terminal.Safe(more.Error()))
+	}
+}
+
+func pluginRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Remove a plugin that you installed",
+		Args:  cobra.ExactArgs(1),
+		RunE: withProject(func(cmd *cobra.Command, args []string, project *session.Project) error {
+			return conclude(cmd, project.Shelf().Remove(cmd.Context(), args[0], project.Sources()), "Removed plugin "+args[0]+".")
+		}),
+	}
+}
