@@ -91,7 +91,7 @@ func (m *model) jobs() []string {
 	var rows []string
 	for _, job := range m.chat.Jobs() {
 		if job.Running {
-			rows = append(rows, style.Blue.Paint("◌ "+m.T("job %d", job.Number))+style.Dim.Paint(" "+m.since(job.Started)+" · "+terminal.Line(job.Command, m.width)))
+			rows = append(rows, style.Blue.Paint("◌ "+m.T("job %d", job.Number))+style.Dim.Paint(" · "+m.since(job.Started)+" · "+terminal.Line(job.Command, m.width)))
 		}
 	}
 	return rows

@@ -8,6 +8,7 @@ import (
 	"example.com/bulkhead/host/chat"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/style"
+	"example.com/bulkhead/host/terminal"
 )
 
 // question waits for an answer. No single key gives one, since a question can
@@ -41,17 +42,16 @@ func (m *model) present() {
 		m.out.block(section, words...)
 	}
 	if q.Command != "" || q.Diff != "" {
-		heading := style.Yellow.Paint("? ")
+		m.out.block(section)
 		if q.Call != nil {
-			heading += style.Bold.Paint(q.Call.Tool)
+			m.out.add(style.Yellow.Paint("? ") + style.Bold.Paint(terminal.Line(q.Call.Tool, m.width-2)))
 		}
-		m.out.block(section, heading)
 	}
 	if q.Command != "" {
-		m.out.add(style.Fold(margin, style.Cyan.Paint(q.Command), m.width)...)
+		m.out.exact(strings.Split(style.Cyan.Paint(q.Command), "\n"))
 	}
 	if q.Diff != "" {
-		m.out.diff(margin, style.Diff(q.Diff, true))
+		m.out.exact(style.Diff(q.Diff, true))
 	}
 	m.edited()
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -37,11 +38,11 @@ func (s status) fit(width int) string {
 		func() {},
 		func() { s.folder = s.shortFolder },
 		func() { s.gauge = s.shortGauge },
-		func() { s.cache = "" },
+		func() { s.mode = s.shortMode },
 		func() { s.folder = "" },
+		func() { s.cache = "" },
 		func() { s.speed = "" },
 		func() { s.grade = "" },
-		func() { s.mode = s.shortMode },
 		func() { name = "" },
 		func() { s.gauge = "" },
 		func() { s.mode = "" },
@@ -77,9 +78,11 @@ func (m *model) statusLine(width int) string {
 		}
 		s.gauge, s.shortGauge = paint.Paint(chat.Bar(gauge.Used, gauge.Window, 5)), paint.Paint(chat.Bar(gauge.Used, gauge.Window, 0))
 	}
-	if s.mode = dim(m.T("work %s", c.Mode())); c.Mode() != config.ModeAuto {
-		s.mode, s.shortMode = style.Magenta.Paint(m.T("work %s", c.Mode())), style.Magenta.Paint(string(c.Mode()))
+	paint := style.Magenta
+	if c.Mode() == config.ModeAuto {
+		paint = style.Dim
 	}
+	s.mode, s.shortMode = paint.Paint(m.T("work %s", c.Mode())), paint.Paint(string(c.Mode()))
 	s.approval = map[config.Approval]style.Style{config.ApprovalConfirm: style.Blue, config.ApprovalStrict: style.Green}[c.Approval()].Paint(m.T("approval %s", c.Approval()))
 	if c.Config.Yes {
 		s.approval = style.Red.Paint(m.T("approval %s", "--yes"))
@@ -88,8 +91,15 @@ func (m *model) statusLine(width int) string {
 		s.cache = dim(m.T("cache %d%%", usage.Cached*100/usage.Input))
 		// The time runs from the first token, and means little for a few.
 		if usage.Output > 4 && usage.Writing >= frameTime {
-			s.speed = dim(m.T("%.1f tok/s", float64(usage.Output-1)/usage.Writing.Seconds()))
+			s.speed = dim(m.T("%s t/s", speed(float64(usage.Output-1)/usage.Writing.Seconds())))
 		}
 	}
 	return s.fit(width)
+}
+
+func speed(perSecond float64) string {
+	if perSecond < 10 {
+		return strconv.FormatFloat(perSecond, 'f', 1, 64)
+	}
+	return strconv.Itoa(int(perSecond))
 }

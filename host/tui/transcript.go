@@ -79,7 +79,7 @@ func (t *transcript) page(p chat.Page) {
 		t.block(section, style.Fold("  ", style.Plain.Paint(strings.TrimRight(p.Text, "\n")), t.width)...)
 	case chat.Diff:
 		t.block(section)
-		t.diff("  ", style.Diff(p.Text, true))
+		t.exact(style.Diff(p.Text, true))
 	case chat.Said:
 		lines := strings.SplitN(p.Text, "\n", saidLines+1)
 		if len(lines) > saidLines {
@@ -125,8 +125,14 @@ func (t *transcript) table(p chat.Page) {
 	t.add(indent(style.Table(rows, t.width-2))...)
 }
 
-func (t *transcript) diff(lead string, painted []string) {
+// exact adds lines in full. Where one wraps, the margin shows it, so that its rest
+// cannot pass for a line of its own.
+func (t *transcript) exact(painted []string) {
 	for _, line := range painted {
-		t.add(style.Fold(lead, line, t.width)...)
+		lead := margin
+		for _, row := range style.Fold("", line, t.width-ansi.StringWidth(margin)) {
+			t.add(lead + row)
+			lead = style.Dim.Paint("  ↪ ")
+		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"example.com/bulkhead/host/chat"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/markdown"
@@ -115,8 +117,10 @@ func (m *model) stream(e event.Event) {
 		if t.thought == "" {
 			t.thoughtSince = time.Now()
 		}
-		t.thought += e.Text
-		t.thought = t.thought[max(len(t.thought)-thoughtBytes, 0):]
+		// Cutting moves the line breaks, so it is done seldom.
+		if t.thought += e.Text; len(t.thought) > 4*thoughtBytes {
+			t.thought = t.thought[len(t.thought)-thoughtBytes:]
+		}
 	case e.Call != nil:
 		t.drafted = e.Call.Tool
 	}
@@ -176,7 +180,7 @@ func (m *model) printCall(e event.Event, changes []event.Event) {
 	} else if e.Call.ReadOnly && e.Call.Pin == "" && len(lines) > 1 {
 		size, lines = style.Dim.Paint(" · "+m.N(len(lines), "1 line", "%d lines")), nil
 	}
-	m.out.block(calls, callLine(mark, e.Call, max(m.width-len(size)*2/3, 10))+size)
+	m.out.block(calls, callLine(mark, e.Call, max(m.width-ansi.StringWidth(size), 10))+size)
 	switch {
 	case e.Call.Pin != "" && !e.Call.Failed:
 		m.out.add(style.WrapUnder(margin, margin, style.Plain.Paint(strings.Join(lines, "\n")), m.width)...)

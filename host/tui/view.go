@@ -34,7 +34,7 @@ func (m *model) frame() ([]string, *tea.Cursor) {
 	}
 	typed := m.inputRows()
 	below := m.suggestionRows()
-	edge, title, inside := style.Dim, m.title(), []string(nil)
+	edge, title, inside := style.Cyan, m.title(), []string(nil)
 	if len(m.questions) > 0 {
 		edge = style.Yellow
 		title, inside = m.questionRows(m.height - len(typed) - 5)
@@ -104,7 +104,7 @@ func (m *model) unfinished() []string {
 	t := &m.turn
 	var lines []string
 	if t.thought != "" {
-		thought := (style.Dim + style.Italic).Paint(terminal.Line(strings.ToValidUTF8(t.thought, ""), thoughtBytes))
+		thought := (style.Dim + style.Italic).Paint(terminal.Line(strings.ToValidUTF8(t.thought, ""), 4*thoughtBytes))
 		lines = append([]string{""}, last(style.Wrap("  ", thought, m.width), 2)...)
 	}
 	if pending := t.text.Pending(m.width - 2); len(pending) > 0 {
