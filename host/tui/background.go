@@ -36,7 +36,7 @@ func (m *model) renderWorker(e event.Event) {
 	case event.Requested:
 		c.doing[e.Worker], c.stale = "", true
 	case event.Calling:
-		c.doing[e.Worker] = terminal.Line(e.Call.Tool+" "+e.Call.Subject, m.width)
+		c.doing[e.Worker], c.stale = terminal.Line(e.Call.Tool+" "+e.Call.Subject, m.width), true
 	case event.Notice:
 		m.out.note(style.Yellow, e.Worker+": "+e.Text)
 	default:

@@ -176,7 +176,7 @@ func (m *model) leaveIf(err error) {
 // enter takes a line from the person. During a turn, words join it and most commands wait.
 func (m *model) enter(line string) {
 	switch {
-	case m.chat != nil && m.chat.Immediate(line) && m.stop != nil:
+	case m.turn.running && m.chat.Immediate(line):
 		m.out.page(chat.Page{Kind: chat.Said, Text: line})
 		m.working.Go(func() { m.leaveIf(m.chat.Do(m.ctx, line)) })
 	case m.turn.running && m.chat.IsRequest(line):

@@ -75,7 +75,7 @@ func (q *question) move(by int) {
 func (m *model) answer() {
 	q, typed := m.questions[0], strings.TrimSpace(m.input.text())
 	// One may look around before answering.
-	if m.chat != nil && q.Call != nil && m.chat.Immediate(typed) {
+	if m.turn.running && m.chat.Immediate(typed) {
 		m.input.set(m.Language, "")
 		q.follow("")
 		m.enter(typed)

@@ -23,7 +23,7 @@ const shortestName = 10
 type status struct {
 	folder, model, gauge, grade, mode, approval, speed, cache string
 	// These stand in when space is short.
-	shortFolder, shortGauge, shortMode string
+	shortFolder, shortGauge, shortMode, neededMode string
 }
 
 func (s *status) String() string {
@@ -43,6 +43,7 @@ func (s status) fit(width int) string {
 		func() { s.cache = "" },
 		func() { s.speed = "" },
 		func() { s.grade = "" },
+		func() { s.mode = s.neededMode },
 		func() { name = "" },
 		func() { s.gauge = "" },
 		func() { s.mode = "" },
@@ -81,6 +82,8 @@ func (m *model) statusLine(width int) string {
 	paint := style.Magenta
 	if c.Mode() == config.ModeAuto {
 		paint = style.Dim
+	} else {
+		s.neededMode = paint.Paint(string(c.Mode()))
 	}
 	s.mode, s.shortMode = paint.Paint(m.T("work %s", c.Mode())), paint.Paint(string(c.Mode()))
 	s.approval = map[config.Approval]style.Style{config.ApprovalConfirm: style.Blue, config.ApprovalStrict: style.Green}[c.Approval()].Paint(m.T("approval %s", c.Approval()))
