@@ -24,7 +24,6 @@ const (
 	Dim       Style = "2;"
 	Italic    Style = "3;"
 	Underline Style = "4;"
-	Struck    Style = "9;"
 	Red       Style = "31;"
 	Green     Style = "32;"
 	Yellow    Style = "33;"
@@ -58,10 +57,29 @@ func Wrap(lead, painted string, width int) []string {
 // WrapUnder is Wrap with rest in front of every line but the first.
 func WrapUnder(lead, rest, painted string, width int) []string {
 	room := max(width-ansi.StringWidth(lead), 2)
-	if ansi.StringWidth(painted) > room {
-		painted = ansi.Wrap(painted, room, "")
+	var lines []string
+	for line := range strings.SplitSeq(painted, "\n") {
+		lines = append(lines, words(line, room)...)
 	}
-	return prefix(lead, rest, painted)
+	return prefix(lead, rest, strings.Join(lines, "\n"))
+}
+
+// words breaks only at spaces, if it can. ansi.Wrap also breaks --flags at their
+// hyphens, and can then overshoot the width.
+func words(line string, room int) (lines []string) {
+	start, at, used := 0, 0, -1
+	for word := range strings.SplitSeq(line, " ") {
+		size := ansi.StringWidth(word)
+		if used > 0 && size > 0 && used+1+size > room {
+			lines, start, used = append(lines, line[start:at-1]), at, -1
+		}
+		at, used = at+len(word)+1, used+1+size
+	}
+	lines = append(lines, line[start:])
+	for i, line := range lines {
+		lines[i] = ansi.Hardwrap(line, room, true)
+	}
+	return lines
 }
 
 // Fold breaks painted code at the edge, keeping every space, with lead before each line.
