@@ -77,7 +77,8 @@ type Chat struct {
 	options Options
 	screen  Screen
 
-	gauge atomic.Pointer[event.Context]
+	gauge   atomic.Pointer[event.Context]
+	library atomic.Pointer[func() []command]
 	// stopWarming ends the work in the background, and waits for it.
 	stopWarming func()
 }
@@ -107,6 +108,7 @@ func Open(ctx context.Context, options Options, screen Screen) (c *Chat, request
 		return nil, "", err
 	}
 	close(greeted)
+	c.forgetLibrary()
 	if options.Watched {
 		c.report(ctx, c.greet(ctx))
 	}
@@ -136,6 +138,7 @@ func (c *Chat) print(e event.Event) {
 // Do carries out what the person entered, and shows what went wrong. Cancelling
 // ctx interrupts it. Its only error is ErrQuit.
 func (c *Chat) Do(ctx context.Context, line string) error {
+	defer c.forgetLibrary()
 	line = strings.TrimSpace(line)
 	cmd, argument, isCommand := c.parse(line)
 	if line == "" {
@@ -171,14 +174,19 @@ func (c *Chat) report(ctx context.Context, err error) error {
 }
 
 func (c *Chat) request(ctx context.Context, words string) error {
-	input, attached, err := c.Attach(ctx, words)
+	input, err := c.attach(ctx, words)
 	if err != nil {
 		return err
 	}
+	return c.work(ctx, input)
+}
+
+func (c *Chat) attach(ctx context.Context, words string) (agent.Input, error) {
+	input, attached, err := c.Attach(ctx, words)
 	if len(attached) > 0 {
 		c.note(c.T("Attached %s.", c.List(attached)))
 	}
-	return c.work(ctx, input)
+	return input, err
 }
 
 // work runs a turn, and further ones for as long as the person lifts the step limit.

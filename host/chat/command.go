@@ -41,10 +41,13 @@ func (c *Chat) builtIn() []command {
 		{name: "redo", summary: c.T("take back the last undo"), run: c.redo},
 		{name: "diff", usage: "[N]", summary: c.T("what the last turns changed"), run: c.diff},
 		{name: "history", usage: "[ID]", summary: c.T("go back to an earlier conversation"), run: c.history},
+		{name: "recall", usage: "WORDS", summary: c.T("search the notes and past conversations"), run: c.recall},
+		{name: "memory", usage: "[TEXT]", summary: c.T("list this project's notes, or add one"), run: c.memory},
 		{name: "jobs", usage: "[N [stop]]", summary: c.T("list, read or stop background jobs"), run: c.jobs, immediate: true},
 		{name: "workers", usage: "[NAME]", summary: c.T("the tree of workers, or one's conversation"), run: c.workers, immediate: true},
 		{name: "plugins", summary: c.T("the plugins and what they may do"), run: c.plugins},
 		{name: "bundle", usage: "[NAME]", summary: c.T("change the set of tools"), run: c.bundle},
+		{name: "skills", summary: c.T("your skills and commands"), run: c.skills, immediate: true},
 		{name: "init", summary: c.T("write AGENTS.md for this project"), run: c.errand(initRequest), turn: true},
 		{name: "commit", usage: "[NOTE]", summary: c.T("commit the changes"), run: c.errand(commitRequest), turn: true},
 		{name: "review", usage: "[WHAT]", summary: c.T("review the changes, changing nothing"), run: c.review, turn: true},
@@ -53,7 +56,16 @@ func (c *Chat) builtIn() []command {
 	}
 }
 
-func (c *Chat) commands() []command { return c.builtIn() }
+// commands adds the person's own, but for those whose name is taken.
+func (c *Chat) commands() []command {
+	all := c.builtIn()
+	for _, cmd := range c.own() {
+		if !slices.ContainsFunc(all, func(known command) bool { return strings.EqualFold(known.name, cmd.name) }) {
+			all = append(all, cmd)
+		}
+	}
+	return all
+}
 
 func firstWord(text string) (word, rest string) {
 	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
@@ -156,7 +168,7 @@ func SplitLast(line string) (before, word string) {
 
 func (c *Chat) help(context.Context, string) error {
 	var rows [][]string
-	for _, cmd := range c.commands() {
+	for _, cmd := range c.builtIn() {
 		rows = append(rows, []string{strings.TrimSpace("/" + cmd.name + " " + cmd.usage), cmd.summary})
 	}
 	rows = append(rows,

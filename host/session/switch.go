@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -63,7 +64,17 @@ func (s *Session) ModelsAt(ctx context.Context, settings config.Server) ([]strin
 	} else if err != nil {
 		return nil, err
 	}
-	return []string{client.Info().Model}, nil
+	info := client.Info()
+	if settings.Model == "" || info.Server != server.LlamaCpp {
+		return []string{info.Model}, nil
+	}
+	// llama.cpp would answer to the wrong name, with the model that it has.
+	settings.Model = ""
+	names, err := s.ModelsAt(ctx, settings)
+	if err == nil && !slices.Contains(names, info.Model) {
+		err = &server.ModelError{URL: info.URL, Server: info.Server, Model: info.Model, Available: names}
+	}
+	return names, err
 }
 
 // SaveServer makes a server the user's default profile.
