@@ -102,7 +102,7 @@ func (c *Chat) changes() string {
 	case level == config.ApprovalStrict:
 		return c.T("Every change and command is asked first.")
 	case level == config.ApprovalConfirm:
-		return c.T("Files change without asking; deleting, installing and git history are asked first.")
+		return c.T("Edits are not asked first; deleting, installing and git history are.")
 	}
 	return c.T("Files change without asking; /undo takes a turn back.")
 }

@@ -21,7 +21,8 @@ const saidLines = 20
 type kind int
 
 const (
-	section kind = iota
+	nothing kind = iota
+	section
 	calls
 	notes
 )
@@ -39,7 +40,7 @@ type transcript struct {
 func (t *transcript) add(lines ...string) { t.queue = append(t.queue, lines...) }
 
 func (t *transcript) block(k kind, lines ...string) {
-	if k == section || k != t.last {
+	if t.last != nothing && (k == section || k != t.last) {
 		t.add("")
 	}
 	t.last = k

@@ -40,6 +40,8 @@ func Run(ctx context.Context, options chat.Options, request string) error {
 		m.mail.post(openedMsg{opened, []string{request, answered}})
 		return nil
 	})
+	// On the top row, tmux would take each redrawing for a clearing, and save the old box.
+	fmt.Println()
 	program := tea.NewProgram(m, tea.WithColorProfile(m.out.profile), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
 	context.AfterFunc(ctx, program.Quit)
 	go m.mail.deliver(ctx, program)
