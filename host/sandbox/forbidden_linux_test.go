@@ -151,6 +151,9 @@ func TestCommandCan(t *testing.T) {
 		} {
 			w.works(w.policy(), "M() { "+misbehave+" \"$@\"; }; "+line)
 		}
+		closed, gone := w.job(misbehave + " serve udp:127.0.0.1:0")
+		check(t, closed.Stop(t.Context()))
+		w.works(w.policy(), misbehave+" udp "+gone+" && "+misbehave+" sendto "+gone)
 		_, address := w.job(misbehave + " serve tcp:127.0.0.1:0")
 		w.works(w.policy(), misbehave+" tcp "+address)
 		w.outside(misbehave + " tcp " + address)

@@ -96,6 +96,9 @@ func (s *Supervisor) send(c *call, sock socket, h header, vectors []vector, flag
 	if err != nil {
 		return 0, err
 	}
+	if to, ok := parseAddress(address); ok && to.Port() == 0 && sock.kind == unix.SOCK_DGRAM {
+		return len(data), nil // It was for a closed port.
+	}
 	control, err := c.control(h)
 	if err != nil {
 		return 0, err

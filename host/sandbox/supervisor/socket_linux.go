@@ -127,6 +127,9 @@ func (s *Supervisor) routeUnix(c *call, sock socket, address []byte) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
+	if info, err := os.Stat(f.link()); err != nil || info.Mode()&os.ModeSocket == 0 {
+		return nil, unix.ECONNREFUSED
+	}
 	// A datagram socket never listens, so its file is not in the ledger.
 	own := s.ledger.hasFile(f) || sock.kind == unix.SOCK_DGRAM && plan.Beneath(path, s.plan.Temp)
 	if !own {
@@ -158,6 +161,10 @@ func (s *Supervisor) routeIP(to netip.AddrPort, kind int) (netip.AddrPort, error
 		bound, err := boundSockets(to, kind)
 		if err != nil {
 			return to, err
+		}
+		if datagram && len(bound) == 0 {
+			// Sending to a closed port is no error. Nobody can ever open this one.
+			return netip.AddrPortFrom(to.Addr(), 0), nil
 		}
 		return to, s.ownOnly(bound, plan.Connect, s.names.describe(to))
 	case s.plan.Network && !isMetadataService(to.Addr()):
