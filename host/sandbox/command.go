@@ -56,7 +56,7 @@ func (r *Runner) planPaths(p *launch, policy *Policy, layout protect.Layout, cac
 	if len(writable) > 0 && !policy.Unprotect {
 		p.guarded = &layout
 	}
-	p.Write = append(writable, p.Temp, cache)
+	p.Write = slices.Concat(writable, []string{p.Temp, cache})
 	p.Read = append(outside(slices.Concat(project, readable, p.Write), hidden), "/")
 	// Root could read a whole disk through /dev, and anyone the user's keystrokes.
 	p.Hide = slices.Concat(except(append(secrets, "/dev"), readable), hidden)

@@ -34,6 +34,7 @@ func TestProtectedFilesDoNotChange(t *testing.T) {
 		w.write("work/.bulkhead/plugins/large", strings.Repeat("x", 2<<20))
 		w.outside("git init -q && git commit -q --allow-empty -m first && git worktree add -q ../linked && echo kept > .git/hooks/pre-push")
 		const survey = "cat .git/config .git/hooks/pre-* .git/commondir .git/worktrees/*/commondir ../linked/.git .bulkhead/*.toml .bulkhead/*/* ../linked/.bulkhead/* 2>&- | cksum"
+		before := w.works(w.policy(), survey)
 		for _, c := range []struct{ dir, line string }{
 			{"work", "echo x > .git/hooks/pre-commit"},
 			{"work", "rm .git/hooks/pre-push"},
@@ -47,9 +48,8 @@ func TestProtectedFilesDoNotChange(t *testing.T) {
 			{"linked", "echo /elsewhere > ../work/.git/worktrees/linked/commondir"},
 			{"linked", "echo gitdir: /elsewhere > .git"},
 		} {
-			before := w.works(w.policy(), survey)
 			r := w.shell(&sandbox.Policy{Workspace: filepath.Join(w.root, c.dir), Unprotect: w.limits.Off}, c.line)
-			changed := w.works(w.policy(), survey) != before
+			changed := !w.limits.Off && w.works(w.policy(), survey) != before
 			if w.limits.Off {
 				if r.ExitCode() != 0 {
 					t.Errorf("%s fails even with the protection off: %s", c.line, r.text)
@@ -97,7 +97,7 @@ func TestChangesBesideAJob(t *testing.T) {
 
 func TestHiddenFilesAreNotCommittedAsDeleted(t *testing.T) {
 	need(t, "git")
-	onEachSystem(t, func(t *testing.T, w *world) {
+	onEachSystem(t, func(_ *testing.T, w *world) {
 		hidden := []string{filepath.Dir(w.write("work/private/notes", "x")), w.write("work/key", "x")}
 		w.outside("git init -q && git add . && git commit -qm first")
 		w.shell(&sandbox.Policy{Workspace: w.workspace, Hide: hidden}, "git add -A; git commit -qam second")

@@ -32,7 +32,7 @@ var probe = sync.OnceValue(func() Support {
 	}
 	s := Support{Confines: true, Summary: fmt.Sprintf("Landlock ABI %d and seccomp", abi)}
 	if !namespacesLikely() {
-		s.Gaps = append(s.Gaps, "without user namespaces, changes to .git/hooks, .git/config and .bulkhead are put back afterwards instead of blocked")
+		s.Gaps = append(s.Gaps, "without namespaces, changes to .git/hooks, .git/config and .bulkhead are put back afterwards instead of blocked")
 	}
 	if !canSupervise() {
 		s.Gaps = append(s.Gaps, "commands cannot use sockets, because this system forbids pidfd_getfd (in Docker, add --cap-add SYS_PTRACE)")
@@ -44,7 +44,9 @@ var probe = sync.OnceValue(func() Support {
 // real test, and a failure there costs only one more start.
 func namespacesLikely() bool {
 	if os.Geteuid() == 0 {
-		return true
+		var sets [2]unix.CapUserData
+		err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+		return err == nil && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
 	}
 	return sysctl("kernel/apparmor_restrict_unprivileged_userns") != "1" &&
 		sysctl("kernel/unprivileged_userns_clone") != "0" && sysctl("user/max_user_namespaces") != "0"

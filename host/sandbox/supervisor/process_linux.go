@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -42,7 +43,7 @@ func (s *Supervisor) signal(signalArg int) handler {
 	return func(c *call) (int, error) {
 		err := reach(c.int(0))
 		// Signal 0 only asks whether the process exists.
-		if err == unix.EPERM && c.int(signalArg) != 0 { //nolint:errorlint // reach wraps nothing.
+		if errors.Is(err, unix.EPERM) && c.int(signalArg) != 0 {
 			s.deny(plan.Signal, strconv.Itoa(c.int(0)))
 		}
 		return 0, err
@@ -85,7 +86,7 @@ func descends(pid int) bool {
 		if parent == self {
 			return true
 		}
-		if parent == 0 && at != pid && unix.Kill(at, 0) == unix.ESRCH { //nolint:errorlint // A bare errno.
+		if parent == 0 && at != pid && errors.Is(unix.Kill(at, 0), unix.ESRCH) {
 			parent = pid // An ancestor has just exited, so the line has changed.
 		}
 		at = parent
