@@ -3,10 +3,15 @@
 package session
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
@@ -42,8 +47,9 @@ type Project struct {
 	Launcher  *toolbox.Launcher
 	Catalog   *toolbox.Catalog
 
-	flags  *pflag.FlagSet
-	latest atomic.Pointer[loaded]
+	flags    *pflag.FlagSet
+	services map[string]config.Service
+	latest   atomic.Pointer[loaded]
 }
 
 // loaded is the settings together with the trust that they were read under.
@@ -54,6 +60,10 @@ type loaded struct {
 
 // OpenProject opens the workspace at dir. flags may be nil.
 func OpenProject(dir string, flags *pflag.FlagSet) (*Project, error) {
+	return openProject(dir, flags, nil)
+}
+
+func openProject(dir string, flags *pflag.FlagSet, services map[string]config.Service) (*Project, error) {
 	dirs, err := config.FindDirs()
 	if err != nil {
 		return nil, err
@@ -62,7 +72,7 @@ func OpenProject(dir string, flags *pflag.FlagSet) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Dirs: dirs, Root: root, StateDir: dirs.Project(root.Dir()), flags: flags}
+	p := &Project{Dirs: dirs, Root: root, StateDir: dirs.Project(root.Dir()), flags: flags, services: services}
 	if err := p.reload(); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
@@ -70,7 +80,7 @@ func OpenProject(dir string, flags *pflag.FlagSet) (*Project, error) {
 	if p.Undo, err = undo.Open(undo.Options{Dir: filepath.Join(p.StateDir, "undo"), Root: root}); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
-	p.History = history.Store{Dir: filepath.Join(p.StateDir, "conversations")}
+	p.History = historyIn(p.StateDir)
 	p.Secrets = secret.Open(dirs.State)
 	p.Secrets.LearnEnviron(os.Environ())
 	log := &logfile.File{Path: filepath.Join(dirs.State, "bulkhead.log")}
@@ -96,14 +106,90 @@ func (p *Project) reload() error {
 		return fmt.Errorf("cannot tell whether this project is trusted: %w", err)
 	}
 	settings, err := config.Load(config.Options{Dirs: p.Dirs, Workspace: p.Root.Dir(), Trusted: status.Trusted, Flags: p.flags, CheckRule: rule.Check})
-	if err == nil {
-		p.latest.Store(&loaded{settings, status})
+	if err != nil {
+		return err
 	}
-	return err
+	if len(p.services) > 0 {
+		all := maps.Clone(p.services)
+		maps.Copy(all, settings.MCP)
+		settings.MCP = all
+	}
+	p.latest.Store(&loaded{settings, status})
+	return nil
 }
 
 // Close ends every process that the project started.
 func (p *Project) Close() error {
 	p.Catalog.Save()
 	return errors.Join(p.Processes.Close(), p.Undo.Close(), p.Root.Close())
+}
+
+func historyIn(stateDir string) history.Store {
+	return history.Store{Dir: filepath.Join(stateDir, "conversations")}
+}
+
+// Conversation is a saved conversation with the person.
+type Conversation struct {
+	history.Summary
+	Workspace string
+}
+
+// Conversations lists those of the workspace at dir or, if that is empty, of every
+// workspace. The latest comes first.
+func Conversations(dir string) (all []Conversation, err error) {
+	stateDirs, err := stateDirsOf(dir)
+	for _, stateDir := range stateDirs {
+		store, folder := historyIn(stateDir), dir
+		summaries, listErr := store.List()
+		err = cmp.Or(err, listErr)
+		for _, summary := range summaries {
+			if folder == "" {
+				folder = workspaceOf(store.Path(summary.ID))
+			}
+			if summary.Parent == "" && folder != "" {
+				all = append(all, Conversation{summary, folder})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Conversation) int { return b.Updated.Compare(a.Updated) })
+	return all, err
+}
+
+func stateDirsOf(dir string) (stateDirs []string, err error) {
+	dirs, err := config.FindDirs()
+	if err != nil {
+		return nil, err
+	}
+	if dir != "" {
+		if dir, err = filepath.EvalSymlinks(dir); err == nil {
+			stateDirs = []string{dirs.Project(dir)}
+		}
+	} else {
+		parent := filepath.Dir(dirs.Project(""))
+		var entries []fs.DirEntry
+		entries, err = os.ReadDir(parent)
+		for _, entry := range entries {
+			if entry.IsDir() {
+				stateDirs = append(stateDirs, filepath.Join(parent, entry.Name()))
+			}
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return stateDirs, err
+}
+
+// workspaceOf reads the header of a conversation. It is empty if that is damaged.
+func workspaceOf(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var first history.Record
+	if json.NewDecoder(file).Decode(&first) != nil || first.Header == nil {
+		return ""
+	}
+	return first.Header.Workspace
 }
