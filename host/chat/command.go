@@ -171,7 +171,7 @@ func (c *Chat) help(context.Context, string) error {
 	for _, cmd := range c.builtIn() {
 		rows = append(rows, []string{strings.TrimSpace("/" + cmd.name + " " + cmd.usage), cmd.summary})
 	}
-	rows = append(rows,
+	rows = append(rows, []string{""},
 		[]string{"@PATH", c.T("attach a file, an image or a folder")},
 		[]string{"!COMMAND", c.T("run it yourself; the model sees the output")})
 	if c.options.Keys {

@@ -22,7 +22,7 @@ var cases = map[string]string{
 	"a\n  ```\n  # *x*\n\n  \ty\n  ```\nb":             "a\n\n  # *x*\n  \n      y\n\nb",
 	"````md\n```\n````":                                "  ```",
 	"| a | b |\n|--|--|\n| 한글 | `x\\|y` |\nafter":      "a     b\n한글  x|y\nafter",
-	"| a |\n|--|\n| b | dropped by Markdown |":         "| a |\n|--|\n| b | dropped by Markdown |",
+	"| a |\n|--|\n| b | dropped by Markdown |":         "a\nb  dropped by Markdown",
 	"| not a table\n| at all":                          "| not a table\n| at all",
 	"| x\n| a |\n|--|\n| b |":                          "| x\n| a |\n|--|\n| b |",
 	"```go\ns := `open\n\x1b]0;x\x07` // end\n```\nok": "  s := `open\n  ␛]0;x␇` // end\n\nok",

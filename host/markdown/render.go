@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	tables "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -21,10 +19,13 @@ var grammar = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(ranked(parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
 			parser.NewATXHeadingParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
-		parser.WithInlineParsers(ranked(parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewEmphasisParser())...),
-		parser.WithParagraphTransformers(ranked(extension.NewTableParagraphTransformer())...),
+		inlines(),
 	)
 })
+
+func inlines() parser.Option {
+	return parser.WithInlineParsers(ranked(parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewEmphasisParser())...)
+}
 
 func ranked(parsers ...any) []util.PrioritizedValue {
 	values := make([]util.PrioritizedValue, len(parsers))
@@ -37,7 +38,13 @@ func ranked(parsers ...any) []util.PrioritizedValue {
 // source is the text that a syntax tree points into.
 type source []byte
 
-func (s source) parse() ast.Node { return grammar().Parse(text.NewReader(s)).FirstChild() }
+// parse returns the first block, or nil for a text that is empty or too long.
+func (s source) parse(with parser.Parser) ast.Node {
+	if len(s) > maxLine {
+		return nil
+	}
+	return with.Parse(text.NewReader(s)).FirstChild()
+}
 
 // prose renders one line that is neither code nor part of a table.
 func prose(line string, width int) []string {
@@ -45,11 +52,7 @@ func prose(line string, width int) []string {
 	lead := style.Plain.Paint(line[:indentOf(line)])
 	lead = lead[:min(len(lead), width/2)]
 	rest := lead
-	var node ast.Node
-	if len(src) <= maxLine {
-		node = src.parse()
-	}
-	for ; node != nil && len(rest) <= width/2+len(quote); node = node.FirstChild() {
+	for node := src.parse(grammar()); node != nil && len(rest) <= width/2+len(quote); node = node.FirstChild() {
 		switch n := node.(type) {
 		case *ast.List:
 			marker, room := "•", 2
@@ -114,26 +117,4 @@ func (s source) emphasis(n *ast.Emphasis, outer style.Style) string {
 // link always shows where it leads.
 func (s source) link(n ast.Node, address []byte, outer style.Style) string {
 	return s.inline(n, outer+style.Underline) + style.Dim.Paint(" ("+string(address)+")")
-}
-
-// table renders lines that begin with a bar. If they are no table, or a row has
-// cells that Markdown would drop, they stay as they are.
-func table(lines []string, width int) []string {
-	src := source(strings.Join(lines, "\n"))
-	parsed, ok := src.parse().(*tables.Table)
-	for _, line := range lines {
-		ok = ok && strings.Count(strings.Trim(line, "|"), "|")-strings.Count(line, `\|`) < len(parsed.Alignments)
-	}
-	if !ok {
-		return style.Fold("", style.Plain.Paint(string(src)), width)
-	}
-	var rows [][]string
-	for row, outer := parsed.FirstChild(), style.Bold; row != nil; row, outer = row.NextSibling(), style.Plain {
-		var cells []string
-		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, strings.ReplaceAll(src.inline(cell, outer), `\|`, "|"))
-		}
-		rows = append(rows, cells)
-	}
-	return style.Table(rows, width)
 }

@@ -7,14 +7,19 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/bulkhead/host/highlight"
 	"example.com/bulkhead/host/style"
 )
 
-// maxLine is the longest line that is parsed or previewed whole.
-const maxLine = 8 << 10
+const (
+	// maxLine is the longest line that is parsed or previewed whole.
+	maxLine = 8 << 10
+	// previewRows is how much of an unfinished table is shown.
+	previewRows = 20
+)
 
 // Stream renders one text. The zero value is ready.
 type Stream struct {
@@ -66,7 +71,8 @@ func (s *Stream) Pending(width int) []string {
 	var lines []string
 	switch bare := strings.TrimSpace(partial); {
 	case len(s.table) > 0:
-		lines = table(s.table[max(len(s.table)-50, 0):], width)
+		head := min(len(s.table), 2)
+		lines = table(slices.Concat(s.table[:head], s.table[max(len(s.table)-previewRows, head):]), width)
 	case strings.Trim(bare, "`~") == "" || fenceOf(bare) != "":
 	case s.code != nil:
 		lines = style.Fold(codeIndent, style.Plain.Paint(partial), width)

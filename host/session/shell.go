@@ -24,7 +24,7 @@ const (
 // turn without the model: undo takes it back, and the model reads it with the next request.
 func (s *Session) Shell(ctx context.Context, command string) (output string, err error) {
 	log, request := s.Log(), s.Secrets.Mask("!"+command)
-	if len(unanswered(log)) > 0 {
+	if state := log.State(); len(state.Unanswered()) > 0 {
 		return "", errors.New("this conversation broke off in the middle of a call; send a request first, or use /clear")
 	}
 	number, err := log.Begin(request)
@@ -46,11 +46,6 @@ func (s *Session) Shell(ctx context.Context, command string) (output string, err
 		err = log.Append(history.Record{Entry: s.shellEntry(request, output)})
 	}
 	return output, errors.Join(err, turn.End(), log.End(history.End{Reason: string(reason)}))
-}
-
-func unanswered(log *history.Log) []model.Call {
-	state := log.State()
-	return state.Unanswered()
 }
 
 func (s *Session) shellEntry(request, output string) *history.Entry {

@@ -12,6 +12,7 @@ import (
 
 	"example.com/bulkhead/host/chat"
 	"example.com/bulkhead/host/event"
+	llm "example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/phrase"
 )
 
@@ -28,6 +29,9 @@ type model struct {
 	input     input
 	turn      turn
 	questions []*question
+	// usage is that of the latest reply. Some servers never say what was cached.
+	usage      llm.Usage
+	cacheKnown bool
 	// hint stands above the input until the next key.
 	hint string
 
@@ -39,6 +43,7 @@ type model struct {
 	// queued lines wait for that one to end; steering waits for the turn's next step.
 	queued, steering []string
 
+	// armed is set by the first of the two Ctrl+C that leave.
 	ticking, armed, leaving bool
 }
 

@@ -90,8 +90,10 @@ func (m *model) statusLine(width int) string {
 	if c.Config.Yes {
 		s.approval = style.Red.Paint(m.T("approval %s", "--yes"))
 	}
-	if usage := m.turn.usage; usage.Input > 0 {
-		s.cache = dim(m.T("cache %d%%", usage.Cached*100/usage.Input))
+	if usage := m.usage; usage.Input > 0 {
+		if m.cacheKnown {
+			s.cache = dim(m.T("cache %d%%", usage.Cached*100/usage.Input))
+		}
 		// The time runs from the first token, and means little for a few.
 		if usage.Output > 4 && usage.Writing >= frameTime {
 			s.speed = dim(m.T("%s t/s", speed(float64(usage.Output-1)/usage.Writing.Seconds())))

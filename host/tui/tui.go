@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
@@ -21,7 +22,7 @@ import (
 
 // Run holds a conversation on the terminal until the person leaves. request may be empty.
 func Run(ctx context.Context, options chat.Options, request string) error {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := signal.NotifyContext(ctx, os.Interrupt)
 	defer cancel()
 	options.Keys = true
 	m := newModel(ctx, options.Language)

@@ -6,24 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"example.com/bulkhead/host/chat"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/markdown"
-	llm "example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/phrase"
 	"example.com/bulkhead/host/style"
-	"example.com/bulkhead/host/terminal"
 )
 
-// How much of a call's details goes into the scrollback.
-const (
-	diffLines   = 40
-	outputLines = 4
-	// thoughtBytes is how much of the latest reasoning is kept to show.
-	thoughtBytes = 600
-)
+// thoughtBytes is how much of the latest reasoning is kept to show.
+const thoughtBytes = 600
 
 // turn is what the running turn is doing.
 type turn struct {
@@ -44,15 +35,6 @@ type turn struct {
 	crew  crew
 	// approved is a diff that the person has just read.
 	approved string
-	// usage is that of the latest reply that reported any. It outlives the turn.
-	usage llm.Usage
-}
-
-// call is a tool call that has not ended.
-type call struct {
-	*event.Call
-	progress string
-	changes  []event.Event
 }
 
 func (m *model) render(e event.Event) {
@@ -78,14 +60,14 @@ func (m *model) render(e event.Event) {
 	case event.Replied:
 		m.endText()
 		if t.phase = e.Type; e.Usage.Output > 0 {
-			t.usage = *e.Usage
+			m.usage, m.cacheKnown = *e.Usage, m.cacheKnown || e.Usage.Cached > 0
 		}
 	case event.Calling:
 		t.calls = append(t.calls, &call{Call: e.Call})
 	case event.Progress, event.Changed, event.Called:
 		m.follow(e)
 	case event.Steered:
-		m.steering = m.steering[min(len(m.steering), steered(m.steering, e.Text)):]
+		m.steering = m.steering[steered(m.steering, e.Text):]
 		m.out.page(chat.Page{Kind: chat.Said, Text: e.Text})
 	case event.Compacted:
 		m.out.note(style.Dim, m.T("Compacted the conversation to %d of %d tokens.", e.Context.Used, e.Context.Window))
@@ -93,7 +75,7 @@ func (m *model) render(e event.Event) {
 		m.out.note(style.Yellow, e.Text)
 	case event.Ended:
 		m.endText()
-		*t = turn{usage: t.usage}
+		*t = turn{}
 		m.summarise(e.Outcome)
 	default:
 	}
@@ -148,83 +130,6 @@ func (m *model) endThought() {
 }
 
 func (m *model) since(start time.Time) string { return m.Seconds(int(time.Since(start).Seconds())) }
-
-// follow keeps a call's news until it ends, so that they are printed under its line.
-func (m *model) follow(e event.Event) {
-	t := &m.turn
-	i := slices.IndexFunc(t.calls, func(c *call) bool { return e.Call != nil && c.ID == e.Call.ID })
-	switch {
-	case i < 0 && e.Type == event.Changed:
-		m.out.block(calls)
-		m.printChange(e)
-	case i < 0:
-	case e.Type == event.Progress:
-		t.calls[i].progress = e.Text
-	case e.Type == event.Changed:
-		t.calls[i].changes = append(t.calls[i].changes, e)
-	default:
-		m.printCall(e, t.calls[i].changes)
-		t.calls = slices.Delete(t.calls, i, i+1)
-	}
-}
-
-func callLine(mark string, c *event.Call, width int) string {
-	return style.Cut(mark+" "+style.Bold.Paint(terminal.Line(c.Tool, width))+" "+style.Plain.Paint(terminal.Line(c.Subject, 2*width)), width)
-}
-
-func (m *model) printCall(e event.Event, changes []event.Event) {
-	lines := strings.Split(strings.Trim(e.Text, "\n"), "\n")
-	mark, size := style.Green.Paint("●"), ""
-	if e.Call.Failed {
-		mark = style.Red.Paint("✗")
-	} else if e.Call.ReadOnly && e.Call.Pin == "" && len(lines) > 1 {
-		size, lines = style.Dim.Paint(" · "+m.N(len(lines), "1 line", "%d lines")), nil
-	}
-	m.out.block(calls, callLine(mark, e.Call, max(m.width-ansi.StringWidth(size), 10))+size)
-	switch {
-	case e.Call.Pin != "" && !e.Call.Failed:
-		m.out.add(style.WrapUnder(margin, margin, style.Plain.Paint(strings.Join(lines, "\n")), m.width)...)
-	case slices.ContainsFunc(changes, func(c event.Event) bool { return c.Text != "" }) && len(lines) == 1 && !e.Call.Failed:
-	case len(lines) == 1:
-		wrapped := style.WrapUnder(margin, margin, style.Dim.Paint(terminal.Line(lines[0], 3*m.width)), m.width)
-		m.out.add(wrapped...)
-	default:
-		m.printEnds(lines)
-	}
-	for _, change := range changes {
-		m.printChange(change)
-	}
-}
-
-// printEnds shows the first and the last lines of a result, where causes and verdicts are.
-func (m *model) printEnds(lines []string) {
-	if hidden := len(lines) - outputLines; hidden > 1 {
-		lines = slices.Concat(lines[:1], []string{m.T("… %d more lines", hidden)}, lines[1+hidden:])
-	}
-	for _, line := range lines {
-		m.out.add(style.Cut(margin+style.Dim.Paint(line), m.width))
-	}
-}
-
-func (m *model) printChange(e event.Event) {
-	if e.Text == "" || e.Text == m.turn.approved || len(e.Files) != 1 || e.Call == nil || e.Files[0].Path != e.Call.Subject {
-		var files []string
-		for _, file := range e.Files {
-			files = append(files, m.Host(file.Kind)+" "+file.Path)
-		}
-		m.out.add(style.WrapUnder(margin, margin, style.Blue.Paint(m.List(files)), m.width)...)
-	}
-	if e.Text == "" || e.Text == m.turn.approved {
-		return
-	}
-	lines := style.Diff(e.Text, false)
-	if hidden := len(lines) - diffLines; hidden > 1 {
-		lines = append(lines[:diffLines], style.Dim.Paint(m.T("… %d more lines; /diff shows all", hidden)))
-	}
-	for _, line := range lines {
-		m.out.add(style.Cut(margin+line, m.width))
-	}
-}
 
 func (m *model) summarise(o *event.Outcome) {
 	mark, facts := style.Green.Paint("✓ "), []string{m.Seconds(int(o.Seconds + 0.5))}

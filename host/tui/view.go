@@ -133,7 +133,8 @@ func (m *model) unfinished() []string {
 
 // title says what is really happening.
 func (m *model) title() string {
-	if m.hint != "" || m.stop == nil {
+	// Most commands are done at once, and should not make the title flash.
+	if m.hint != "" || m.stop == nil || !m.turn.running && time.Since(m.began) < 2*frameTime {
 		return style.Plain.Paint(m.hint)
 	}
 	doing, count := m.activity()
