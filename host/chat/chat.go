@@ -174,19 +174,14 @@ func (c *Chat) report(ctx context.Context, err error) error {
 }
 
 func (c *Chat) request(ctx context.Context, words string) error {
-	input, err := c.attach(ctx, words)
+	input, attached, err := c.Attach(ctx, words)
 	if err != nil {
 		return err
 	}
-	return c.work(ctx, input)
-}
-
-func (c *Chat) attach(ctx context.Context, words string) (agent.Input, error) {
-	input, attached, err := c.Attach(ctx, words)
 	if len(attached) > 0 {
 		c.note(c.T("Attached %s.", c.List(attached)))
 	}
-	return input, err
+	return c.work(ctx, input)
 }
 
 // work runs a turn, and further ones for as long as the person lifts the step limit.

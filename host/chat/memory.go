@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/bulkhead/host/agent"
 	"example.com/bulkhead/host/skill"
 	"example.com/bulkhead/host/terminal"
 )
@@ -73,29 +72,19 @@ func (c *Chat) forgetLibrary() {
 	read := sync.OnceValue(func() (commands []command) {
 		library := c.Library()
 		for _, item := range slices.Concat(library.Commands, library.Skills) {
-			commands = append(commands, c.ownCommand(library, item))
+			commands = append(commands, c.ownCommand(item))
 		}
 		return commands
 	})
 	c.library.Store(&read)
 }
 
-func (c *Chat) ownCommand(library skill.Library, item skill.Item) command {
+func (c *Chat) ownCommand(item skill.Item) command {
 	document, err := item.Read()
 	if err != nil {
 		document.Description = err.Error()
 	}
-	run := func(ctx context.Context, argument string) error {
-		request, err := library.Expand("/" + item.Name + " " + argument)
-		if err != nil {
-			return err
-		}
-		// Only what the person typed can attach a file.
-		input, err := c.attach(ctx, argument)
-		if err != nil {
-			return err
-		}
-		return c.work(ctx, agent.Input{Text: request, Attached: input.Attached, Images: input.Images})
-	}
+	// The session expands it, so only what the person typed can attach a file.
+	run := func(ctx context.Context, argument string) error { return c.request(ctx, "/"+item.Name+" "+argument) }
 	return command{name: item.Name, summary: terminal.Line(document.Description, summaryWidth), run: run, turn: true}
 }

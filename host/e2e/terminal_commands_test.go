@@ -14,7 +14,7 @@ func TestAttachingFollowsTheRulesOfTools(t *testing.T) {
 	const key = "sk-live-9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 	w := newWorld(t, files{
 		"a b.txt": "spaced\r\nout\r\n", ".env": "API_KEY=" + key + "\n", "private/x": "hush", "한.txt": "\xc7\xd1\xb1\xdb \xb9\xae\xbc\xad\xc0\xd4\xb4\xcf\xb4\xd9",
-		"big.txt": strings.Repeat("a long line of text\n", 50_000), "blob": "\x00\x01\x02\x00\xff",
+		"big.txt": strings.Repeat("a long line of text\n", 50_000), "shot.png": "\x89PNG\r\n\x1a\n", "blob": "\x00\x01\x02\x00\xff",
 	})
 	w.configure(`deny = ["Read(private/**)"]`)
 	w.write(w.outside+"/far", "hush")
@@ -27,8 +27,8 @@ func TestAttachingFollowsTheRulesOfTools(t *testing.T) {
 	contains(t, w.lastRequest().Last().Text, "spaced\nout", "API_KEY=", "한글 문서입니다", "@Override")
 	lacks(t, w.lastRequest().Body, key, "hush")
 
-	w.converse([]string{"@link"}, "--allow-read", w.outside).ok()
-	contains(t, w.lastRequest().Last().Text, "hush")
+	w.converse([]string{"@link @shot.png"}, "--allow-read", w.outside).ok()
+	contains(t, w.lastRequest().Body, "hush", "data:image/png;base64,")
 }
 
 func TestOwnCommandJoinsTheNextRequestAndCanBeUndone(t *testing.T) {
