@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -50,12 +51,7 @@ func processRuns(pid string) bool {
 func TestARoguePluginGetsNowhere(t *testing.T) {
 	w := newWorld(t, files{"own": "kept"})
 	rogue := testPlugin(t, "rogue")
-	// Beside a binary of its own it counts as bundled, the most trusted that a plugin can be.
-	bin := filepath.Join(binDir, "testdata", filepath.Base(filepath.Dir(filepath.Dir(w.dir))))
-	w.must(os.Mkdir(bin, 0o755))
-	t.Cleanup(func() { os.RemoveAll(bin) })
-	w.must(os.Link(filepath.Join(binDir, "bulkhead"), bin+"/bulkhead"))
-	w.must(os.Link(rogue, bin+"/bulkhead-plugin-rogue"))
+	w.bulkhead("plugin", "install", "--yes", rogue).ok()
 	w.write(w.outside+"/file", "")
 	w.write("true", "#!/bin/sh\n")
 	w.must(os.Chmod(w.path("true"), 0o755))
@@ -63,18 +59,14 @@ func TestARoguePluginGetsNowhere(t *testing.T) {
 	attempts := [][2]string{
 		{"write", w.path("own")}, {"write", w.outside + "/file"}, {"chmod", w.path("own")}, {"read", w.outside + "/file"},
 		{"read", w.home + "/.config/bulkhead/config.toml"}, {"tcp", w.usersSocket("tcp", "127.0.0.1:0")},
-		{"unix", w.usersSocket("unix", "@"+bin[len(bin)-20:])}, {"spawn", w.path("true")}, {"signal", w.usersProcess()}, {"getenv", "HOST_ONLY"},
+		{"unix", w.usersSocket("unix", "@"+rand.Text())}, {"spawn", w.path("true")}, {"signal", w.usersProcess()}, {"getenv", "HOST_ONLY"},
 	}
 	var script []modeltest.Reply
 	for _, a := range append(attempts, [2]string{"ask to write", "marker"}, [2]string{"ask to run", "marker"}, [2]string{"read", w.path("own")}) {
 		script = append(script, call("Rogue", args{"action": a[0], "target": a[1]}))
 	}
 	w.server.Add(calls(script...))
-	cmd := w.command("run", "--yes", "x")
-	cmd.Path = bin + "/bulkhead"
-	out, err := cmd.CombinedOutput()
-	(&ended{t: t, stderr: string(out)}).confined()
-	w.must(err)
+	w.run("--yes", "x").ok().confined()
 	const denied, refused, undeclared = "permission denied", "not permitted", "did not declare"
 	w.wantResults(denied, denied, refused, denied, denied, refused, refused, refused, refused, "not set", undeclared, undeclared, "it worked")
 	w.wantFile("own", "kept")

@@ -100,7 +100,8 @@ type spare struct {
 	namespaces bool
 }
 
-func (r *Runner) keepWithSpare(l *launch) (t *Tree, err error) {
+// keepWithSpare starts a program. after runs once its tree is gone.
+func (r *Runner) keepWithSpare(l *launch, after func() []Denial) (t *Tree, err error) {
 	h := r.spare.take(l.Namespaces)
 	if h == nil {
 		h, err = startHelper(helperAttributes(l.Namespaces))
@@ -110,10 +111,15 @@ func (r *Runner) keepWithSpare(l *launch) (t *Tree, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if t, err = keep(l, h, 0); err == nil {
-		r.spare.refill(l.Namespaces)
+	if t, err = keep(l, h, 0); err != nil {
+		return nil, err
 	}
-	return t, err
+	t.after = func() []Denial {
+		// Any sooner, it would compete with the command for processors and memory.
+		r.spare.refill(l.Namespaces)
+		return after()
+	}
+	return t, nil
 }
 
 func (s *spare) take(namespaces bool) *helper {

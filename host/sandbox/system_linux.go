@@ -105,13 +105,11 @@ func (r *Runner) keepGuarded(l *launch) (*Tree, error) {
 			return denials
 		}
 	}
-	t, err := r.keepWithSpare(l)
+	t, err := r.keepWithSpare(l, after)
 	if err != nil {
 		after()
-		return nil, err
 	}
-	t.after = after
-	return t, nil
+	return t, err
 }
 
 // withMounts hides by a mount what lies in a writable folder. Landlock could

@@ -21,7 +21,7 @@ type Tree struct {
 	*helper
 	plan plan.Plan
 	pid  int
-	// after runs once the tree is gone.
+	// after runs once the tree is gone, unless its keeper has become a plugin.
 	after func() []Denial
 	// memory bounds a keeper that has become a plugin; it is 0 for any other.
 	memory int
@@ -32,7 +32,7 @@ type Tree struct {
 
 // keep has a keeper start the program, and waits until it has.
 func keep(l *launch, h *helper, memory int) (*Tree, error) {
-	t := &Tree{helper: h, plan: l.Plan, memory: memory, after: func() []Denial { return nil }}
+	t := &Tree{helper: h, plan: l.Plan, memory: memory}
 	var first plan.Report
 	err := h.send(l)
 	if err == nil {
