@@ -12,7 +12,9 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"example.com/bulkhead/host/undo/tree"
 )
@@ -36,6 +38,17 @@ func BenchmarkWorkspace(b *testing.B) {
 	}
 }
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for a bad argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// reportCPU adds a figure that other load on the machine disturbs less.
+func reportCPU(b *testing.B, start time.Duration) {
+	b.ReportMetric((cpuTime()-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
+}
+
 func benchmarkStarts(b *testing.B, f *fixture, files int) {
 	start := func() {
 		f.restart()
@@ -43,6 +56,7 @@ func benchmarkStarts(b *testing.B, f *fixture, files int) {
 		f.warming.Wait()
 	}
 	b.Run("plain walk", func(b *testing.B) {
+		defer reportCPU(b, cpuTime())
 		for b.Loop() {
 			f.must(filepath.Walk(f.dir, func(_ string, _ fs.FileInfo, err error) error { return err }))
 		}
@@ -56,12 +70,14 @@ func benchmarkStarts(b *testing.B, f *fixture, files int) {
 		}
 	})
 	b.Run("first start", func(b *testing.B) {
+		defer reportCPU(b, cpuTime())
 		for b.Loop() {
 			f.must(os.RemoveAll(f.options.Dir))
 			start()
 		}
 	})
 	b.Run("later start", func(b *testing.B) {
+		defer reportCPU(b, cpuTime())
 		for b.Loop() {
 			start()
 		}
