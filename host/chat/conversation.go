@@ -114,6 +114,11 @@ func (c *Chat) history(ctx context.Context, id string) error {
 	if err := c.Resume(id); err != nil {
 		return err
 	}
+	return c.resumed()
+}
+
+func (c *Chat) resumed() error {
+	c.note(c.T("Going on with conversation %s.", c.Log().ID()))
 	return c.replay(c.Log(), lastTurns)
 }
 

@@ -64,7 +64,9 @@ func after[T comparable](all []T, now T) T { return all[(slices.Index(all, now)+
 // value returns what was typed after a command, or else asks for it.
 func (c *Chat) value(ctx context.Context, typed, title, now string, values []string) (_ string, err error) {
 	if typed == "" {
-		_, typed, err = c.pick(ctx, c.T("%s (now %s)", title, now), values)
+		// With the present value first, one Enter too many changes nothing.
+		i := max(slices.Index(values, now), 0)
+		_, typed, err = c.pick(ctx, c.T("%s (now %s)", title, now), slices.Concat(values[i:], values[:i]))
 	}
 	return strings.ToLower(typed), err
 }

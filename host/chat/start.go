@@ -33,7 +33,7 @@ func (c *Chat) greet(ctx context.Context) (err error) {
 	}
 	c.screen.Show(Page{Kind: Table, Text: "Bulkhead " + c.options.Version, Rows: c.header()})
 	if c.options.Session.Continue || c.options.Session.Resume != "" {
-		err = errors.Join(err, c.replay(c.Log(), lastTurns))
+		err = errors.Join(err, c.resumed())
 	}
 	return err
 }

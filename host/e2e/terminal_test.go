@@ -70,8 +70,8 @@ func TestTerminalLosesNoLineOfALongReply(t *testing.T) {
 func TestTerminalNeverApprovesByWordsBeingTyped(t *testing.T) {
 	w := terminalWorld(t, nil, bash("touch a"), bash("touch b"), bash("touch c"), bash("touch d"))
 	s := w.terminal(80, "--approval", "strict", "go")
-	s.see("touch a", "Allow running").enter("also, yes, keep it tidy")
-	s.see("touch b", "› y yes").press("a draft").see("› n no").press(keyDown, "\r")
+	s.see("Allow running", "touch a").enter("also, yes, keep it tidy")
+	s.see("│ touch b", "› y yes").press("a draft").see("› n no").press(keyDown, "\r")
 	s.see("touch c", "│ a draft").press("\x15").enter("y")
 	s.see("touch d", "› y yes").press(keyEsc).see("Stopped", idle)
 	contains(t, w.lastAsked().Body, "the user said no: also, yes, keep it tidy")

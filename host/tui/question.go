@@ -22,6 +22,8 @@ type question struct {
 	chosen int
 	// tall is set when the words are in the scrollback, being too many for the box.
 	tall bool
+	// short is set when the command takes one row, and so stands in the box.
+	short bool
 }
 
 func (m *model) ask(q *question) {
@@ -33,13 +35,18 @@ func (m *model) ask(q *question) {
 	}
 }
 
-// present puts all that is to be approved into the scrollback, where none of it is cut.
+// present puts what the box has no room for into the scrollback, so that none of it is cut.
 func (m *model) present() {
+	m.edited()
 	q := m.questions[0]
 	_, what := chat.Asking(m.Language, q.Question)
 	words := style.Wrap("", style.Bold.Paint(what), m.width-2)
 	if q.tall = len(words) > m.height/4; q.tall {
 		m.out.block(section, words...)
+	}
+	command := style.Plain.Paint(q.Command)
+	if q.short = q.Command != "" && q.Diff == "" && m.height > 12 && len(style.Fold("", command, m.width-2)) == 1; q.short {
+		return
 	}
 	if q.Command != "" || q.Diff != "" {
 		m.out.block(section)
@@ -48,12 +55,11 @@ func (m *model) present() {
 		}
 	}
 	if q.Command != "" {
-		m.out.exact(strings.Split(style.Cyan.Paint(q.Command), "\n"))
+		m.out.exact(strings.Split(command, "\n"))
 	}
 	if q.Diff != "" {
 		m.out.exact(style.Diff(q.Diff, true))
 	}
-	m.edited()
 }
 
 // follow points at the option that the typed words mean.
@@ -133,6 +139,9 @@ func (m *model) questionRows(room int) (title string, rows []string) {
 	who, what := chat.Asking(m.Language, q.Question)
 	if !q.tall {
 		rows = style.Wrap("", style.Bold.Paint(what), m.width-2)
+	}
+	if q.short {
+		rows = append(rows, style.Fold("", style.Plain.Paint(q.Command), m.width-2)...)
 	}
 	pointed := q.chosen
 	if pointed < 0 && len(q.Choices) > 0 {
