@@ -5,8 +5,6 @@ package e2e
 import (
 	"crypto/rand"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,15 +16,6 @@ import (
 )
 
 const sandboxBlocked = "The sandbox blocked"
-
-// localService is a server of the user's that no command opened. It returns a
-// line that prints its answer, and the name under which it is granted.
-func (w *world) localService() (line, host string) {
-	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) { _, _ = rw.Write([]byte("served")) }))
-	w.t.Cleanup(server.Close)
-	_, port, _ := strings.Cut(server.Listener.Addr().String(), ":")
-	return `exec 3<>/dev/tcp/127.0.0.1/` + port + ` && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3`, "localhost:" + port
-}
 
 // usersProcess starts a process that is not Bulkhead's, and returns its id.
 func (w *world) usersProcess() string {

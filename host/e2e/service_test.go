@@ -1,0 +1,16 @@
+package e2e
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+)
+
+// localService is a server of the user's that no command opened. It returns a
+// line that prints its answer, and the name under which it is granted.
+func (w *world) localService() (line, host string) {
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) { _, _ = rw.Write([]byte("served")) }))
+	w.t.Cleanup(server.Close)
+	_, port, _ := strings.Cut(server.Listener.Addr().String(), ":")
+	return `exec 3<>/dev/tcp/127.0.0.1/` + port + ` && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3`, "localhost:" + port
+}
