@@ -24,6 +24,8 @@ type card struct {
 	input     any
 	locations []wire.ToolCallLocation
 	diffs     []wire.ToolCallContent
+	// While it is asking, a plugin's progress must not replace what is to be approved.
+	asking bool
 }
 
 // newID is needed because the IDs that models give to calls repeat.
@@ -107,7 +109,9 @@ func (t *thread) advanceCall(e event.Event) {
 	switch {
 	case c == nil:
 	case e.Type == event.Progress:
-		t.update(c.running(code(e.Text)))
+		if !c.asking {
+			t.update(c.running(code(e.Text)))
+		}
 	case e.Type == event.Changed:
 		for _, file := range e.Files {
 			c.locate(t.absolute(file.Path), t.cwd)

@@ -97,12 +97,14 @@ func (t *thread) cardFor(q event.Question, text string) (c card, answered func()
 		key = cardKey{call: string(id)}
 		t.show(key, &card{id: id, title: title(text), kind: wire.ToolKindOther})
 	}
+	t.cards[key].asking = true
 	return *t.cards[key], func() {
 		t.showing.Lock()
 		defer t.showing.Unlock()
 		if own {
 			t.finish(key, false, "")
 		} else if c := t.cards[key]; c != nil {
+			c.asking = false
 			t.update(c.running())
 		}
 	}

@@ -151,8 +151,9 @@ func (s *server) closeAll() (err error) {
 func (s *server) ListSessions(_ context.Context, r wire.ListSessionsRequest) (response wire.ListSessionsResponse, _ error) {
 	var cwd string
 	if r.Cwd != nil {
-		if cwd = *r.Cwd; !filepath.IsAbs(cwd) {
-			return response, checkFolder(cwd)
+		cwd = *r.Cwd
+		if err := checkFolder(cwd); err != nil {
+			return response, err
 		}
 	}
 	saved, err := session.Conversations(cwd)

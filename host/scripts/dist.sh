@@ -8,7 +8,7 @@ export LC_ALL=C TZ=UTC
 
 nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 cyclonedx=github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod@v1.10.0
-targets=${TARGETS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64}
+targets=${TARGETS:-linux/amd64 linux/arm64 darwin/arm64 windows/amd64}
 native=$(go env GOHOSTOS)/$(go env GOHOSTARCH)
 helpers=$PWD/host/scripts/dist
 

@@ -18,7 +18,7 @@ recommends:
 contents:
   # Bulkhead finds its plugins beside its own resolved path.
   - {src: bin, dst: /usr/lib/bulkhead, type: tree}
-  - {src: ../lib/bulkhead/bulkhead, dst: /usr/bin/bulkhead, type: symlink}
+  - {src: ../lib/bulkhead/bulkhead, dst: /usr/bin/bulkhead, type: symlink, file_info: {mode: 0777}}
   - {src: man/man1/*, dst: /usr/share/man/man1/}
   - {src: completions/bulkhead.bash, dst: /usr/share/bash-completion/completions/bulkhead}
   - {src: completions/_bulkhead, dst: /usr/share/zsh/vendor-completions/_bulkhead}
