@@ -210,6 +210,8 @@ func (c *Chat) shell(ctx context.Context, command string) error {
 	output, err := c.Shell(ctx, command)
 	if output != "" {
 		c.screen.Show(Page{Kind: Output, Text: output})
+	} else if err == nil {
+		c.note(c.T("(no output)"))
 	}
 	return err
 }
