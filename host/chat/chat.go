@@ -110,7 +110,7 @@ func Open(ctx context.Context, options Options, screen Screen) (c *Chat, request
 	close(greeted)
 	c.forgetLibrary()
 	if options.Watched {
-		c.report(ctx, c.greet(ctx))
+		_ = c.report(ctx, c.greet(ctx)) // Greeting never quits.
 	}
 	for _, e := range early {
 		c.print(e)
