@@ -50,7 +50,7 @@ func (m *model) render(e event.Event) {
 	case event.Started:
 		t.running, t.phase, m.began = true, e.Type, time.Now()
 	case event.Requested:
-		t.phase, t.prompt, t.written = e.Type, e.Context.Used, 0
+		t.phase, t.prompt, t.written, t.drafted = e.Type, e.Context.Used, 0, ""
 	case event.Reasoning, event.Text, event.Drafting:
 		m.stream(e)
 	case event.Retrying:

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -150,7 +151,10 @@ func (m *model) title() string {
 
 func (m *model) activity() (doing, count string) {
 	t := &m.turn
-	written := m.T("%s tokens", phrase.Count((t.written+bytesPerToken-1)/bytesPerToken))
+	var written string
+	if n := t.written / bytesPerToken; n > 1 {
+		written = m.T("%s tokens", phrase.Count(n))
+	}
 	switch {
 	case m.stopping:
 		return m.T("Stopping"), ""
@@ -165,7 +169,7 @@ func (m *model) activity() (doing, count string) {
 	case t.phase == event.Text:
 		return m.T("Writing"), written
 	case t.phase == event.Drafting:
-		return m.T("Preparing %s", terminal.Line(t.drafted, 30)), written
+		return m.T("Preparing %s", cmp.Or(terminal.Line(t.drafted, 30), m.T("a call"))), written
 	}
 	return m.T("Working"), ""
 }
