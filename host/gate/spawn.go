@@ -5,91 +5,62 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"os/exec"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/process"
 	"example.com/bulkhead/host/sandbox"
 	"example.com/bulkhead/sdk/protocol"
 )
 
-// spawned is a long-lived program that a plugin talks to.
-type spawned struct {
-	// name is set for a service from the settings.
-	name    string
-	writes  bool
-	process *process.Process
-	stderr  process.Output
-	drained chan struct{}
-}
+const (
+	// maxUnread is how far a program may fall behind with its input.
+	maxUnread = 64 << 20
+	lastWords = 800
+)
 
-// Read gives the program's output, and then why it ended.
-func (s *spawned) Read(buffer []byte) (int, error) {
-	n, err := s.process.Stdout.Read(buffer)
-	if errors.Is(err, io.EOF) {
-		<-s.process.Done()
-		<-s.drained
-		err = fmt.Errorf("it exited with status %d. %s", s.process.ExitCode(), strings.TrimSpace(s.stderr.Text(600)))
-	}
-	return n, err
+// program is a long-lived process that a plugin talks to.
+type program struct {
+	*process.Process
+	drained chan struct{}
+
+	mu sync.Mutex
+	// queue is the input that waits to be written, and queued its size in bytes.
+	queue  [][]byte
+	queued int
 }
 
 func (c *call) spawn(ctx, life context.Context, a *action, request *protocol.Spawn) (*protocol.Reply, error) {
-	s := &spawned{name: request.GetService(), drained: make(chan struct{})}
-	policy := sandbox.Policy{Workspace: c.Root.Dir(), ReadOnly: true, Read: c.Config.AllowRead, Hide: c.HiddenPaths()}
-	spec := process.Spec{Argv: request.GetArgv(), Dir: c.Root.Dir(), Policy: &policy, Pipes: true}
-	if s.name != "" {
-		service, ok := c.Services(c.plugin.Name)[s.name]
-		if !ok || service.Command == "" {
-			return nil, a.deny("the settings name no program %q for plugin %s", s.name, c.plugin.Name)
-		}
-		c.equip(&spec, service)
-		s.writes = !policy.ReadOnly || len(policy.Write) > 0
-	} else if len(spec.Argv) == 0 {
-		return nil, errors.New("no program was named")
-	} else if _, err := c.clear(ctx, a, quote(spec.Argv), &policy); err != nil {
-		return nil, err
-	}
-
-	p := &pipe{life: life, service: s}
-	if err := c.engage(ctx, a, s); err != nil {
-		return nil, err
-	}
+	p := &pipe{life: life}
 	var err error
-	if s.process, err = c.Processes.Start(spec); err != nil {
-		return nil, err
+	if request.GetService() != "" {
+		err = c.openService(ctx, a, p, request.GetService())
+	} else {
+		err = c.openProgram(ctx, a, p, request.GetArgv())
 	}
-	go func() {
-		defer close(s.drained)
-		defer s.process.Stderr.Close()
-		_, _ = io.Copy(&s.stderr, s.process.Stderr)
-	}()
-	p.input, p.stop = s.process.Stdin, func() {
-		s.process.Kill()
-		s.process.Stdin.Close()
-		s.process.Stdout.Close()
-	}
-	if err := c.pipes.add(p, s); err != nil {
-		return nil, err
-	}
-	return &protocol.Reply{Kind: &protocol.Reply_Pipe{Pipe: &protocol.Pipe{Id: p.id}}}, nil
+	return &protocol.Reply{Kind: &protocol.Reply_Pipe{Pipe: &protocol.Pipe{Id: p.id}}}, err
 }
 
-// equip gives a service its command and what the settings grant to it.
-func (c *call) equip(spec *process.Spec, service config.Service) {
-	spec.Argv = append([]string{service.Command}, service.Args...)
-	for name, value := range service.Env {
-		spec.Env = append(spec.Env, name+"="+value)
+// openProgram starts a program of the plugin's choosing, which can only read.
+func (c *call) openProgram(ctx context.Context, a *action, p *pipe, argv []string) error {
+	if len(argv) == 0 {
+		return errors.New("no program was named")
 	}
-	c.Secrets.LearnEnviron(spec.Env)
-	policy := spec.Policy
-	policy.ReadOnly, policy.Read, policy.Write = !service.Write, service.AllowRead, service.AllowWrite
-	if !c.Config.Offline {
-		policy.Network, policy.Hosts = service.AllowNetwork, service.AllowHosts
+	// Nobody is asked about a program that is not there.
+	if _, err := exec.LookPath(argv[0]); errors.Is(err, exec.ErrNotFound) {
+		return err
 	}
+	policy := sandbox.Policy{Workspace: c.Root.Dir(), ReadOnly: true, Read: c.Config.AllowRead, Hide: c.HiddenPaths()}
+	if _, err := c.clear(ctx, a, quote(argv), &policy); err != nil {
+		return err
+	}
+	if err := c.launch(a, p, process.Spec{Argv: argv, Policy: &policy}); err != nil {
+		return err
+	}
+	return c.pipes.add(p, p.program)
 }
 
 func quote(argv []string) string {
@@ -101,51 +72,81 @@ func quote(argv []string) string {
 	return strings.Join(words, " ")
 }
 
+// launch puts a program behind a pipe.
+func (c *call) launch(a *action, p *pipe, spec process.Spec) error {
+	spec.Dir, spec.Pipes = c.Root.Dir(), true
+	running, err := c.Processes.Start(spec)
+	if err != nil {
+		return err
+	}
+	a.outcome = "started"
+	p.program = &program{Process: running, drained: make(chan struct{})}
+	go func() {
+		defer close(p.program.drained)
+		defer running.Stderr.Close()
+		_, _ = io.Copy(running.Output(), running.Stderr)
+	}()
+	p.stop = func() {
+		running.Stdin.Close()
+		_ = running.Stop(context.Background()) // The table names a survivor when it closes.
+		running.Stdout.Close()
+	}
+	return nil
+}
+
+// Read gives the program's output, and then why it ended.
+func (p *program) Read(buffer []byte) (int, error) {
+	n, err := p.Stdout.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		<-p.Done()
+		<-p.drained
+		head, tail, _ := p.Output().Ends(lastWords)
+		said := strings.TrimSpace(string(head) + "\n" + string(tail))
+		err = errors.New(strings.TrimSuffix(fmt.Sprintf("it exited with status %d: %s", p.ExitCode(), said), ": "))
+	}
+	return n, err
+}
+
+// feed queues input and does not wait. So a program that has stopped reading holds
+// up no call, and a call that ends leaves no half of a message behind.
+func (p *program) feed(data []byte) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.queued+len(data) > maxUnread {
+		return fmt.Errorf("it has left %d MiB of its input unread", maxUnread>>20)
+	}
+	p.queue, p.queued = append(p.queue, data), p.queued+len(data)
+	if len(p.queue) == 1 {
+		go p.flush(data)
+	}
+	return nil
+}
+
+func (p *program) flush(data []byte) {
+	for more := true; more; {
+		_, _ = p.Stdin.Write(data) // Reading says why the program has gone.
+		p.mu.Lock()
+		p.queue[0] = nil
+		p.queue, p.queued = p.queue[1:], p.queued-len(data)
+		if more = len(p.queue) > 0; more {
+			data = p.queue[0]
+		}
+		p.mu.Unlock()
+	}
+}
+
 func (c *call) send(ctx, life context.Context, a *action, request *protocol.Send, data []byte) error {
 	p, err := c.pipes.find(life, request.GetPipe())
 	if err != nil {
 		return err
 	}
-	if p.input == nil {
+	if p.service != nil {
+		if err := c.use(ctx, a, p, len(data) == 0); err != nil || len(data) == 0 {
+			return err
+		}
+	}
+	if p.program == nil {
 		return errors.New("only a program takes input")
 	}
-	if err := c.engage(ctx, a, p.service); err != nil {
-		return err
-	}
-	// A program that has stopped reading must not hold up an interrupt.
-	defer context.AfterFunc(ctx, func() { c.pipes.close(p) })()
-	_, err = p.input.Write(data)
-	return err
-}
-
-// engage treats a call's first use of a service as it would a command: approval,
-// a snapshot until the call ends, and a line in the audit log.
-func (c *call) engage(ctx context.Context, a *action, s *spawned) error {
-	c.mu.Lock()
-	engaged := slices.Contains(c.engaged, s.name)
-	c.mu.Unlock()
-	if engaged || s.name == "" {
-		return nil
-	}
-	a.target, a.quiet = s.name, false
-	if s.writes && c.readOnly() {
-		return a.deny("%s can change files, and this mode or tool is read-only", s.name)
-	}
-	if c.Approval() == config.ApprovalStrict || !sandbox.Probe().Confines {
-		asked := petition{what: "using the server " + s.name, command: string(c.shown.Arguments), key: "service " + c.shown.Tool}
-		if _, err := c.approve(ctx, a, asked); err != nil {
-			return err
-		}
-	}
-	done := func() {}
-	if s.writes {
-		var err error
-		if done, err = c.watch(ctx, c.shown.Tool, nil); err != nil {
-			return err
-		}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.engaged, c.closing = append(c.engaged, s.name), append(c.closing, done)
-	return nil
+	return p.program.feed(data)
 }
