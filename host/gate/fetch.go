@@ -44,6 +44,13 @@ func (c *call) fetch(ctx, life context.Context, a *action, wanted *protocol.Fetc
 	if err := c.pipes.add(p, response.Body); err != nil {
 		return nil, err
 	}
+	// A server takes the end of a request for the end of the wish. What it has to
+	// say unasked comes by GET, and outlives the call.
+	if wanted.GetService() != "" && request.Method != http.MethodGet {
+		c.mu.Lock()
+		c.closing = append(c.closing, func() { c.pipes.close(p) })
+		c.mu.Unlock()
+	}
 	a.outcome = response.Status
 	got := &protocol.Response{Status: uint32(response.StatusCode), Headers: map[string]string{}, Pipe: p.id}
 	if wanted.GetService() == "" {
@@ -79,6 +86,9 @@ func (c *call) request(ctx, lasting context.Context, a *action, wanted *protocol
 		return request, func(target *url.URL) (bool, error) { return c.authoriseHost(ctx, a, target) }, nil
 	}
 	home := request.URL
+	if decision := c.Rules.Host(fetch.Address(home)); decision.Kind == rule.Deny {
+		return nil, nil, a.deniedBy(decision)
+	}
 	authorise := func(target *url.URL) (bool, error) {
 		if target.Scheme != home.Scheme || fetch.Address(target) != fetch.Address(home) {
 			return false, a.deny("%s redirects to %s, which must not get its headers; put that address in the settings", wanted.GetService(), target.Host)
@@ -89,11 +99,11 @@ func (c *call) request(ctx, lasting context.Context, a *action, wanted *protocol
 }
 
 // engageRemote treats a call's first request to a service as a use of it.
-func (c *call) engageRemote(ctx context.Context, a *action, name string, service config.Service) error {
-	for header, value := range service.Headers {
+func (c *call) engageRemote(ctx context.Context, a *action, name string, settings config.Service) error {
+	for header, value := range settings.Headers {
 		c.Secrets.LearnEnviron([]string{strings.ReplaceAll(header, "-", "_") + "=" + strings.TrimPrefix(value, "Bearer ")})
 	}
-	return c.engage(ctx, a, &spawned{name: name})
+	return c.engage(ctx, a, &service{Service: settings, name: name})
 }
 
 // authoriseHost lets a request go to a host that the user has named or approves.

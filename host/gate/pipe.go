@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,11 +24,12 @@ const (
 type pipe struct {
 	id uint64
 	// life is that of the plugin process that owns the pipe.
-	life context.Context
-	stop func()
-	// input and service are set for a program.
-	input   io.Writer
-	service *spawned
+	life   context.Context
+	stop   func()
+	detach func() bool
+	// program is set for a process, and service for a server from the settings.
+	program *program
+	service *service
 
 	mu sync.Mutex
 	// buffer starts at offset start of the stream.
@@ -45,10 +48,11 @@ type pipes struct {
 
 // add registers p and starts reading source. The pipe closes with its plugin's process.
 func (ps *pipes) add(p *pipe, source io.Reader) error {
+	p.stop = sync.OnceFunc(p.stop)
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	if len(ps.open) >= maxPipes {
-		p.stop()
+		go p.stop()
 		return fmt.Errorf("%d programs and responses are open already; close some", maxPipes)
 	}
 	if ps.open == nil {
@@ -57,7 +61,7 @@ func (ps *pipes) add(p *pipe, source io.Reader) error {
 	ps.lastID++
 	p.id, p.moved = ps.lastID, make(chan struct{})
 	ps.open[p.id] = p
-	context.AfterFunc(p.life, func() { ps.close(p) })
+	p.detach = context.AfterFunc(p.life, func() { ps.close(p) })
 	go p.fill(source)
 	return nil
 }
@@ -71,15 +75,20 @@ func (ps *pipes) find(life context.Context, id uint64) (*pipe, error) {
 	return nil, fmt.Errorf("pipe %d is closed", id)
 }
 
+// close returns once the program behind p, if any, is gone.
 func (ps *pipes) close(p *pipe) {
 	ps.mu.Lock()
-	_, open := ps.open[p.id]
 	delete(ps.open, p.id)
+	p.detach()
 	ps.mu.Unlock()
-	if open {
-		p.change(func() { p.buffer, p.ended = nil, errors.New("the pipe was closed") })
-		p.stop()
-	}
+	p.change(func() { p.buffer, p.ended = nil, errors.New("it was stopped") })
+	p.stop()
+}
+
+func (ps *pipes) all() []*pipe {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	return slices.Collect(maps.Values(ps.open))
 }
 
 func (p *pipe) change(f func()) {
@@ -144,7 +153,7 @@ func (c *call) receive(ctx, life context.Context, request *protocol.Receive) (*p
 	}
 	state := &protocol.Pipe{Id: p.id, Ended: ended != nil}
 	if ended != nil && !errors.Is(ended, io.EOF) {
-		state.Reason = readable(ended.Error())
+		state.Reason = c.Secrets.Mask(readable(ended.Error()))
 	}
 	return &protocol.Reply{Payload: data, Kind: &protocol.Reply_Pipe{Pipe: state}}, nil
 }

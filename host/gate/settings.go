@@ -3,6 +3,7 @@ package gate
 import (
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 
 	"example.com/bulkhead/config"
@@ -15,15 +16,40 @@ func (a *Authority) Services(plugin string) map[string]config.Service {
 	if plugin != "mcp" {
 		return nil
 	}
-	return a.Latest().MCP
+	latest := a.Latest()
+	services := maps.Clone(latest.MCP)
+	// Which of its tools are read-only is a server's own word.
+	if latest.ReadOnlyTools {
+		for name, service := range services {
+			service.Write, service.AllowWrite = false, nil
+			services[name] = service
+		}
+	}
+	return services
+}
+
+// retire stops the idle servers whose settings have changed or gone.
+func (a *Authority) retire(plugin string, services map[string]config.Service) {
+	for _, p := range a.pipes.all() {
+		if s := p.service; s != nil && s.plugin == plugin && !reflect.DeepEqual(s.Service, services[s.name]) {
+			s.mu.Lock()
+			if len(s.users) == 0 {
+				a.pipes.close(p)
+			}
+			s.mu.Unlock()
+		}
+	}
 }
 
 // PluginSettings is what a plugin is told of the settings. Of a service it learns
 // only the name and the transport; commands, keys and headers stay in the host.
+// As it cannot see those change, the servers that they no longer describe end here.
 func (a *Authority) PluginSettings(plugin string) map[string]any {
 	settings, services := map[string]any{}, map[string]string{}
 	maps.Copy(settings, a.Latest().Plugins[plugin].Own)
-	for name, service := range a.Services(plugin) {
+	current := a.Services(plugin)
+	a.retire(plugin, current)
+	for name, service := range current {
 		if services[name] = "stdio"; service.URL != "" {
 			services[name] = "http"
 		}
