@@ -28,6 +28,8 @@ type service struct {
 	mu sync.Mutex
 	// users are the calls under way, each with whether it has finished with the server.
 	users map[*call]bool
+	// abandoned is set once a call has left it at work that may change files.
+	abandoned bool
 	// named are the denials that have been reported.
 	named []sandbox.Denial
 }
@@ -163,7 +165,8 @@ func (c *call) leave(p *pipe) {
 	if p.program == nil {
 		return
 	}
-	if len(s.users) == 0 && (!finished || s.fettered) {
+	s.abandoned = s.abandoned || !finished && s.writes()
+	if len(s.users) == 0 && (!finished || s.abandoned || s.fettered) {
 		c.pipes.close(p)
 	}
 	fresh := slices.DeleteFunc(p.program.Denials(), func(d sandbox.Denial) bool { return slices.Contains(s.named, d) })
