@@ -8,7 +8,6 @@ import (
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/toolbox"
-	"example.com/bulkhead/sdk/paths"
 )
 
 // Services returns the servers that the settings entrust to a plugin: those under
@@ -45,18 +44,18 @@ func (a *Authority) retire(plugin string, services map[string]config.Service) {
 // PluginSettings is what a plugin is told of the settings. Of a service it learns
 // the name, the transport and the folders granted; commands, keys and headers stay in
 // the host. As it cannot see those change, servers that they no longer fit end here.
-func (g *Gate) PluginSettings(plugin string) map[string]any {
+func (a *Authority) PluginSettings(plugin string) map[string]any {
 	settings, services, roots := map[string]any{}, map[string]string{}, map[string][]string{}
-	maps.Copy(settings, g.Latest().Plugins[plugin].Own)
-	current := g.Services(plugin)
-	g.retire(plugin, current)
+	maps.Copy(settings, a.Latest().Plugins[plugin].Own)
+	current := a.Services(plugin)
+	a.retire(plugin, current)
 	for name, service := range current {
 		if services[name] = "stdio"; service.URL != "" {
 			services[name] = "http"
 		}
 		// Roots would replace the folders that its command line names.
-		if !slices.ContainsFunc(service.Args, g.isFolder) {
-			roots[name] = slices.DeleteFunc(union(service.AllowRead, service.AllowWrite), func(path string) bool { return !g.isFolder(path) })
+		if !slices.ContainsFunc(service.Args, isFolder) {
+			roots[name] = slices.DeleteFunc(union(service.AllowRead, service.AllowWrite), func(path string) bool { return !isFolder(path) })
 		}
 	}
 	if len(services) > 0 {
@@ -65,10 +64,9 @@ func (g *Gate) PluginSettings(plugin string) map[string]any {
 	return settings
 }
 
-func (g *Gate) isFolder(name string) bool {
-	path, _ := paths.Resolve(g.Root.Dir(), name)
+func isFolder(path string) bool {
 	info, err := os.Stat(path)
-	return name != "" && err == nil && info.IsDir()
+	return err == nil && info.IsDir()
 }
 
 // secretsFor returns the secrets that a plugin asked for and was granted.
