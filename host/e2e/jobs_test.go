@@ -14,10 +14,6 @@ import (
 // detached leaves its session and its parent, and notes its id.
 const detached = `(setsid sh -c 'echo $$ > pid.new; mv pid.new pid; exec sleep 300' &); until test -e pid; do sleep .01; done`
 
-func background(command string) modeltest.Reply {
-	return call("Bash", args{"command": command, "background": true})
-}
-
 func awaitFile(name string) modeltest.Reply {
 	return bash("until test -e " + name + "; do sleep .01; done")
 }

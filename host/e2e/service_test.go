@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+
+	"example.com/bulkhead/host/model/modeltest"
 )
 
 // localService is a server of the user's that no command opened. It returns a
@@ -13,4 +15,9 @@ func (w *world) localService() (line, host string) {
 	w.t.Cleanup(server.Close)
 	_, port, _ := strings.Cut(server.Listener.Addr().String(), ":")
 	return `exec 3<>/dev/tcp/127.0.0.1/` + port + ` && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3`, "localhost:" + port
+}
+
+// background is a reply that starts a job.
+func background(command string) modeltest.Reply {
+	return call("Bash", args{"command": command, "background": true})
 }
