@@ -39,10 +39,16 @@ func trySandbox(dirs config.Dirs) error {
 	if err := os.Mkdir(workspace, 0o700); err != nil {
 		return err
 	}
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
 	runner := sandbox.NewRunner(dirs, nil, sandbox.Limits{})
 	defer runner.Close()
 	tree, err := runner.Start(sandbox.Command{
 		Argv: []string{"/bin/sh", "-c", "echo > inside; echo > ../outside"}, Dir: workspace, Policy: &sandbox.Policy{Workspace: workspace},
+		Stdin: null, Stdout: null, Stderr: null,
 	})
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 func TestAddressesAsPeopleWriteThem(t *testing.T) {
 	for address, want := range map[string]string{
 		"localhost:8080":                                                "http://localhost:8080/v1 local",
-		" HTTP://192.168.1.5:8080/v1/\n":                                "http://192.168.1.5:8080/v1 local",
+		"HTTP://192.168.1.5:8080/v1/":                                   "http://192.168.1.5:8080/v1 local",
 		"http://[::1]:8080/v1/chat/completions":                         "http://[::1]:8080/v1 local",
 		"http://gpu.lan:11434/api/chat":                                 "http://gpu.lan:11434/v1 local",
 		"llm.example.com/team":                                          "https://llm.example.com/team/v1",
@@ -24,7 +24,7 @@ func TestAddressesAsPeopleWriteThem(t *testing.T) {
 		"https://x.openai.azure.com":                                    "https://x.openai.azure.com/openai/v1",
 		"https://x.openai.azure.com/openai/deployments/d?api-version=1": "https://x.openai.azure.com/openai/deployments/d",
 	} {
-		e, err := parseEndpoint(address)
+		e, err := parseEndpoint(" " + address + "\r\n")
 		got := e.String()
 		if e.local {
 			got += " local"
