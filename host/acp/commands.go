@@ -18,7 +18,7 @@ func isBuiltIn(line string) bool {
 	words := strings.Fields(strings.ToLower(line))
 	return len(words) > 0 && slices.Contains([]string{
 		"/status", "/context", "/ctx", "/think", "/model", "/compact", "/undo", "/redo", "/diff",
-		"/jobs", "/workers", "/plugins", "/init", "/commit", "/review",
+		"/jobs", "/workers", "/plugins", "/skills", "/recall", "/memory", "/init", "/commit", "/review",
 	}, words[0])
 }
 

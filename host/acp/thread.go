@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	wire "github.com/coder/acp-go-sdk"
@@ -119,6 +121,11 @@ func (t *thread) work(ctx context.Context, blocks []wire.ContentBlock) error {
 	}
 	if isBuiltIn(words) {
 		return t.chat.Do(ctx, words)
+	}
+	if strings.HasPrefix(words, "/") && !t.chat.IsRequest(words) {
+		if expanded, _ := t.chat.Library().Expand(words); expanded == words {
+			return fmt.Errorf("there is no %s in an editor; type / to see the commands", strings.Fields(words)[0])
+		}
 	}
 	input, _, err := t.chat.Attach(ctx, words)
 	if err == nil {

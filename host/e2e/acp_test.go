@@ -215,6 +215,7 @@ func TestACPRefusesBadInput(t *testing.T) {
 	session := e.newSession(w.dir)
 	e.refused("session/set_mode", args{"sessionId": session, "modeId": "wild"}, "use one of")
 	e.refused("session/prompt", promptOf(session, " "), "empty")
+	e.refused("session/prompt", promptOf(session, "/clear"), "no /clear in an editor")
 	e.refused("session/prompt", promptOf(session, "x", args{"type": "image", "mimeType": "image/png", "data": "?"}), "base64")
 	e.refused("session/prompt", promptOf(session, strings.Repeat("x", 10<<20)), "larger than 10 MiB")
 	e.prompt(session, "x", "end_turn")
