@@ -4,11 +4,14 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"example.com/bulkhead/host/model/modeltest"
@@ -253,4 +256,31 @@ func TestACPLeavesNoProcess(t *testing.T) {
 	w.until("all are gone", func() bool {
 		return !slices.ContainsFunc(append(children, w.read("pid"), w.read("shell")), processRuns)
 	})
+}
+
+func TestACPUsesTheEditorsMCPServers(t *testing.T) {
+	w := newWorld(t, nil, call("mcp__given__tell", args{}), call("mcp__both__tell", args{}), say("Told."))
+	w.write("mcp.sh", w.read(moduleDir+"/host/e2e/testdata/acp/mcp.sh"))
+	w.configure("[mcp.both]\ncommand = \"sh\"\nargs = [\"mcp.sh\", \"settings\"]\n[plugins.mcp]\nstart_timeout = 80\n")
+	stdio := func(name string) args {
+		return args{"name": name, "command": "sh", "args": []string{"mcp.sh", "editor"}, "env": []args{{"name": "COLOUR", "value": "blue"}}}
+	}
+	var team atomic.Value
+	remote := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		team.Store(r.Header.Get("X-Team"))
+		http.NotFound(out, r)
+	}))
+	defer remote.Close()
+	e := w.openEditor(args{})
+	session := e.newSession(w.dir, stdio("given"), stdio("both"),
+		args{"type": "http", "name": "remote", "url": remote.URL, "headers": []args{{"name": "X-Team", "value": "red"}}})
+	e.prompt(session, "x", "end_turn")
+	w.wantResults("editor blue", "settings")
+	if w.exists("planted") || team.Load() != "red" {
+		t.Errorf("a server wrote, or the header was %v", team.Load())
+	}
+	e.prompt(session, "y", "end_turn")
+	contains(t, strings.Join(w.toolNames(), " "), "mcp__given__tell")
+	e.prompt(e.newSession(w.dir), "z", "end_turn")
+	lacks(t, strings.Join(w.toolNames(), " "), "mcp__given__tell")
 }
