@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -132,7 +133,6 @@ func TestRealGopls(t *testing.T) {
 		"", "shop/shop.go:7: error: undefined: two", "shop/shop.go:7")
 	lacks(t, w.results()[6]+w.results()[8], ": error: ", "Not checked")
 	lacks(t, w.results()[7], "cannot use")
-	t.Logf("%q", w.results())
 }
 
 func TestRealPyright(t *testing.T) {
@@ -151,5 +151,43 @@ func TestRealPyright(t *testing.T) {
 		"1 use of Till.total at shop.py:7: def total(self): ...\nmore.py:2:", "", `shop.py:4: error: "two" is not defined`, "shop.py:4")
 	lacks(t, w.results()[4]+w.results()[6], ": error: ", "Not checked")
 	lacks(t, w.results()[5], "not assignable")
-	t.Logf("%q", w.results())
+}
+
+func TestRealServersOfOtherLanguages(t *testing.T) {
+	for program, c := range map[string]struct {
+		project          files
+		file, use, wrong string
+	}{
+		"typescript-language-server": {files{
+			"tsconfig.json": "{}",
+			"cart.ts":       "export class Cart {\n  total(): number { return 1 }\n}\nconst old: number = '';\n",
+			"main.ts":       "import { Cart } from './cart';\nnew Cart().total();\n",
+		}, "cart.ts", "main.ts:2:", "cart.ts:2: error: "},
+		"rust-analyzer": {files{
+			"Cargo.toml":  "[package]\nname = \"m\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
+			"Cargo.lock":  "version = 3\n\n[[package]]\nname = \"m\"\nversion = \"0.1.0\"\n",
+			"src/cart.rs": "pub struct Cart;\nimpl Cart { pub fn total(&self) -> i32 { return 1 } }\n",
+			"src/main.rs": "mod cart;\nfn main() { cart::Cart.total(); }\n",
+		}, "src/cart.rs", "src/main.rs:2:", "src/cart.rs:2: error: "},
+		"clangd": {files{
+			"compile_flags.txt": "-xc++\n",
+			"cart.h":            "struct Cart {\n  int total() { return 1; }\n};\n",
+			"main.cc":           "#include \"cart.h\"\nint main() { return Cart().total(); }\n",
+		}, "cart.h", "main.cc:2:", "cart.h:2: error: "},
+	} {
+		t.Run(program, func(t *testing.T) {
+			// rustup puts a rust-analyzer on PATH whether or not it is installed.
+			if err := exec.Command(installed(t, program), "--version").Run(); err != nil {
+				t.Skipf("%s does not run: %v", program, err)
+			}
+			w := newWorld(t, c.project, refs("Cart.total", ""), editing(c.file, "return 1", `return "one"`))
+			if home, err := os.UserHomeDir(); err == nil {
+				w.env = append(w.env, "RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), home+"/.rustup"))
+			}
+			w.configure(patientChecks)
+			w.run("go").ok()
+			w.wantResults(c.use, c.wrong)
+			lacks(t, w.results()[1], ":4: error")
+		})
+	}
 }

@@ -48,7 +48,8 @@ func TestRealEverythingServer(t *testing.T) {
 			}
 			w.configure(patientStart + "[mcp.s]\n" + server)
 			contains(t, w.run("--json", "go").ok().stdout, `"1/4"`)
-			w.wantResults("is 5", "image/png left out", `"temperature"`, "plaintext resource", "[Link: demo://", "file://"+w.dir, "completed")
+			w.wantResults("is 5", "logo", `"temperature"`, "plaintext resource", "[Link: demo://", "file://"+w.dir, "completed")
+			contains(t, w.lastRequest().Body, "data:image/png;base64,iVBOR")
 			if n := strings.Count(w.results()[2], "temperature"); n != 1 {
 				t.Errorf("the structured content came %d times", n)
 			}
@@ -85,12 +86,12 @@ func TestMCPLaunchersNameTheGrantThatTheyLack(t *testing.T) {
 			w.write(".mcp.json", fmt.Sprintf(`{"mcpServers": {"s": {"command": %q, "args": %s, "env": {%q: "http://%s"}}}}`, launcher, c.args, c.variable, registry))
 			w.configure(patientStart)
 			w.bulkhead("trust", "--yes").ok()
-			grant := fmt.Sprintf("allow_hosts = [%q]", registry)
-			t.Log(w.run("go").exits(0, grant+" under [mcp.s]").stderr)
+			grant := fmt.Sprintf("allow_hosts = [\"localhost:%d\"]", registry.(*net.TCPAddr).Port)
+			w.run("go").exits(0, grant+" under [mcp.s]")
 
 			w.configure(patientStart + "[mcp.s]\n" + grant)
 			w.server.Add(served("count", ""))
-			t.Log(w.run("go").ok().stderr)
+			w.run("go").ok()
 			w.wantResults("count 1")
 		})
 	}

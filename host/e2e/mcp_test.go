@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -157,6 +158,18 @@ func TestMCPSilentCallIsCancelled(t *testing.T) {
 		w.run("go").ok()
 		w.wantResults("did not answer within 2s", "it was cancelled")
 	})
+}
+
+func TestMCPInterruptStopsAServerAtWork(t *testing.T) {
+	w := newWorld(t, nil, served("hang", "begun"))
+	w.configure(patientStart + stdioServer(t, "s", "write = true"))
+	running := w.start("", "run", "go")
+	w.until("the server is at work", func() bool { return w.exists("begun") })
+	w.must(running.Process.Signal(os.Interrupt))
+	running.wait().exits(130)
+	if w.bulkhead("undo").ok(); w.exists("begun") {
+		t.Error("undo left what the interrupted call wrote")
+	}
 }
 
 func TestMCPChangedSettingsRestartTheServer(t *testing.T) {

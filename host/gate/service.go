@@ -1,21 +1,17 @@
 package gate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/tidwall/gjson"
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/process"
 	"example.com/bulkhead/host/sandbox"
-	"example.com/bulkhead/sdk/paths"
 )
 
 // service is a server from the settings, from its start to its end.
@@ -84,12 +80,25 @@ func (c *call) equip(s *service) process.Spec {
 	if !c.Config.Offline {
 		policy.Network, policy.Hosts = s.AllowNetwork, s.AllowHosts
 	}
-	spec := process.Spec{Argv: append([]string{s.Command}, s.Args...), Policy: policy}
+	spec := process.Spec{Argv: append([]string{s.Command}, s.Args...), Policy: policy, Env: c.launcherEnvironment(policy)}
 	for name, value := range s.Env {
 		spec.Env = append(spec.Env, name+"="+value)
 	}
 	c.Secrets.LearnEnviron(spec.Env)
 	return spec
+}
+
+// launcherEnvironment suits npx and uvx, which start most servers, to the sandbox.
+func (c *call) launcherEnvironment(policy *sandbox.Policy) (env []string) {
+	// uvx writes to the folder of installed tools, even to install nothing.
+	if temp, err := c.Processes.TempDir(); err == nil {
+		env = append(env, "UV_TOOL_DIR="+filepath.Join(temp, "uv-tools"))
+	}
+	// Both would keep trying, npm for 70 seconds, before they failed or turned to a cache.
+	if !policy.Network && len(policy.Hosts) == 0 {
+		env = append(env, "npm_config_fetch_retries=0", "UV_HTTP_RETRIES=0")
+	}
+	return env
 }
 
 // engage treats a call's first use of a service as it would a command: approval, a
@@ -169,53 +178,5 @@ func (c *call) leave(p *pipe) {
 	if len(s.users) == 0 && (!finished || s.abandoned || s.fettered) {
 		c.pipes.close(p)
 	}
-	fresh := slices.DeleteFunc(p.program.Denials(), func(d sandbox.Denial) bool { return slices.Contains(s.named, d) })
-	if s.named = append(s.named, fresh...); len(fresh) > 0 && !s.fettered {
-		what := some(blocked(fresh))
-		_ = c.audited(action{effect: "leave sandbox", target: what}, func(a *action) error { return a.deny("it was not granted to %s", s.name) })
-		c.tell("[The sandbox kept the server %s from %s.%s]", s.name, what, c.advice(s, fresh))
-	}
-}
-
-// advice names the grants that would lift some denials.
-func (c *call) advice(s *service, denials []sandbox.Denial) string {
-	r := c.remedyFor(denials)
-	if c.Config.Offline && len(r.Hosts) > 0 {
-		return " Bulkhead is set to work offline."
-	}
-	var grants []string
-	outside := slices.DeleteFunc(slices.Clone(r.Write), func(path string) bool {
-		_, inside := paths.Within(c.Root.Dir(), path)
-		return inside
-	})
-	if len(outside) < len(r.Write) {
-		grants = append(grants, "write = true")
-	}
-	for i, targets := range [][]string{r.Read, outside, r.Hosts} {
-		if len(targets) > 0 {
-			key := []string{"allow_read", "allow_write", "allow_hosts"}[i]
-			grants = append(grants, key+" = "+strings.ReplaceAll(fmt.Sprintf("%q", targets), `" "`, `", "`))
-		}
-	}
-	if len(grants) == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" The user can allow it with %s under [%s.%s] in the settings.", strings.Join(grants, " and "), s.plugin, s.name)
-}
-
-// failures copies the errors in a server's replies to its output. The kernel does not
-// say which paths it refused, so the sandbox looks for them there.
-type failures struct{ output io.Writer }
-
-func (f failures) Write(data []byte) (int, error) {
-	for line := range bytes.Lines(data) {
-		said := gjson.GetBytes(line, "error.message")
-		if gjson.GetBytes(line, "result.isError").Bool() {
-			said = gjson.GetBytes(line, "result.content.0.text")
-		}
-		if said.Exists() {
-			fmt.Fprintf(f.output, "%.2000s\n", said.String())
-		}
-	}
-	return len(data), nil
+	c.nameBlocked(s, p.program.Denials())
 }

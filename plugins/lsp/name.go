@@ -24,7 +24,7 @@ func isWord(r rune) bool {
 func parseName(written string) (name, error) {
 	var kept strings.Builder
 	depth := 0
-	for _, r := range written {
+	for _, r := range strings.TrimSpace(written) {
 		switch {
 		case r == '[' || r == '<' || r == '(' && (depth > 0 || kept.Len() > 0):
 			depth++

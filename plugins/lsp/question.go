@@ -3,7 +3,6 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -11,15 +10,17 @@ import (
 	"time"
 
 	"example.com/bulkhead/plugins/internal/source"
-	"example.com/bulkhead/plugins/lsp/internal/client"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/paths"
 	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
 
-// maxFiles bounds the files that one question hands to a server.
-const maxFiles = 300
+const (
+	// maxFiles bounds the files that one question hands to a server.
+	maxFiles  = 300
+	maxRounds = 3
+)
 
 // question is one call, put to one server.
 type question struct {
@@ -158,7 +159,7 @@ func (q *question) settled(ctx context.Context, files []tree.File, answer answer
 			q.open(doc)
 		}
 	}
-	for {
+	for round := 1; ; round++ {
 		if err := q.client.Idle(ctx); err != nil {
 			return "", err
 		}
@@ -168,7 +169,9 @@ func (q *question) settled(ctx context.Context, files []tree.File, answer answer
 		if err == nil && len(targets) > 0 {
 			said, err = answer(ctx, q, targets)
 		}
-		if err != nil && !errors.As(err, new(client.Refusal)) || before.Busy == "" && q.client.State().Begun == before.Begun {
+		// Work that begins anew with every round is the server's answer to the question itself.
+		undisturbed := before.Busy == "" && (q.client.State().Begun == before.Begun || round >= maxRounds)
+		if undisturbed || unlessRefused(err) != nil {
 			return said, err
 		}
 	}

@@ -103,7 +103,8 @@ func newServer() *mcp.Server {
 		}
 		return found.Roots[0].URI, nil
 	})
-	add("hang", false, func(ctx context.Context, r request, _ string) (any, error) {
+	add("hang", false, func(ctx context.Context, r request, path string) (any, error) {
+		_, _ = write(ctx, r, path)
 		_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1, Total: 2, Message: "halfway"})
 		<-ctx.Done()
 		cancelled.Add(1)

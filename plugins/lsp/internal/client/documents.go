@@ -47,6 +47,7 @@ func (c *Client) Definitions(ctx context.Context, at Location) ([]Location, erro
 // References returns the uses of the name at a location.
 func (c *Client) References(ctx context.Context, at Location) (found []Location, err error) {
 	params := point(at)
+	params["workDoneToken"] = ownWork
 	params["context"] = object{"includeDeclaration": false}
 	err = c.request(ctx, "textDocument/references", params, &found)
 	return found, err

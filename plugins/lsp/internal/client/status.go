@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +16,9 @@ import (
 
 // announced stands in for a progress token where a server reports its status whole.
 const announced = "status"
+
+// ownWork is the progress token of a request, whose work is not indexing.
+const ownWork = "request"
 
 // status is what a server has said of its own accord.
 type status struct {
@@ -128,6 +132,7 @@ func (c *Client) handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.R
 
 func (s *status) track(token string, p progress) {
 	switch {
+	case token == strconv.Quote(ownWork):
 	// gopls keeps such a task open for as long as the fault lasts.
 	case p.Kind == "begin" && strings.HasPrefix(p.Title, "Error"):
 		s.trouble, s.troubled = p.Message, token
