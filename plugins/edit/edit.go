@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"example.com/bulkhead/plugins/edit/patch"
 	"example.com/bulkhead/sdk"
@@ -28,8 +30,11 @@ type editArgs struct {
 // items lists the edits, each with its file.
 func (args editArgs) items() []editItem {
 	items := args.Edits
-	// Models fill unused arguments with empty strings.
-	first := len(items) == 0 || args.Old != nil && *args.Old != ""
+	// Models fill unused arguments with empty strings, or say one edit in both places.
+	repeats := func(item editItem) bool {
+		return cmp.Or(item.Path, args.Path) == args.Path && reflect.DeepEqual(item.Old, args.Old) && reflect.DeepEqual(item.New, args.New)
+	}
+	first := len(items) == 0 || args.Old != nil && *args.Old != "" && !slices.ContainsFunc(items, repeats)
 	if first {
 		items = append([]editItem{args.editItem}, items...)
 	}

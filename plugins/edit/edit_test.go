@@ -209,3 +209,11 @@ func TestEditChangesOnlyItsOwnBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditGivenBothAloneAndInTheBatchIsOneEdit(t *testing.T) {
+	kit := sdktest.New(t, edit.Plugin(), map[string]string{"a": "x\n"})
+	got := kit.Run("Edit", `{"file_path":"a","old_string":"x","new_string":"x x","edits":[{"old_string":"x","new_string":"x x"}]}`)
+	if got.Failed || got.Text != "Edited a at line 1." || kit.File("a") != "x x\n" {
+		t.Errorf("got %q, and the file holds %q", got.Text, kit.File("a"))
+	}
+}
