@@ -81,6 +81,7 @@ func (c *call) policy() sandbox.Policy {
 		ReadOnly:  c.readOnly(),
 		Read:      slices.Concat(c.Config.AllowRead, unmoved(saved.Read)),
 		Hide:      c.HiddenPaths(),
+		Git:       c.GitWritable,
 	}
 	if !policy.ReadOnly {
 		policy.Write = slices.Concat(c.Config.AllowWrite, unmoved(saved.Write))

@@ -50,7 +50,11 @@ func (r *Runner) planPaths(p *launch, policy *Policy, layout protect.Layout, cac
 	p.Seal = sealed(r.dirs, secrets)
 	project := append(layout.GitDirs(), layout.Workspace)
 	readable, writable, hidden := resolveAll(policy.Read), outside(resolveAll(policy.Write), p.Seal), resolveAll(policy.Hide)
-	if !policy.ReadOnly {
+	switch {
+	case policy.ReadOnly:
+	case policy.Git != nil:
+		writable = slices.Concat(writable, resolveAll(policy.Git), []string{layout.Workspace})
+	default:
 		writable = append(writable, project...)
 	}
 	if len(writable) > 0 && !policy.Unprotect {

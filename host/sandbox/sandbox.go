@@ -47,6 +47,8 @@ type Policy struct {
 	// Read opens paths that are hidden by default, Write makes paths writable,
 	// and Hide makes more paths unreadable.
 	Read, Write, Hide []string
+	// Git, if set, is all that may be written in a git folder outside the workspace.
+	Git []string
 	// Unprotect lets .git/hooks, .git/config and .bulkhead change.
 	Unprotect bool
 	// Network allows every address but this machine's own and link-local ones.
