@@ -25,11 +25,9 @@ type Settings struct {
 	// AllowEnv names further variables that commands get.
 	AllowEnv []string `koanf:"allow_env"`
 
-	// MaxSteps bounds a turn; zero derives it from the window.
-	MaxSteps int `koanf:"max_steps"`
-	// MaxTreeSteps bounds the steps of all workers together, per turn.
-	MaxTreeSteps int    `koanf:"max_tree_steps"`
-	Check        string `koanf:"check"`
+	// MaxSteps bounds a turn with all its workers; zero derives it from the window.
+	MaxSteps int    `koanf:"max_steps"`
+	Check    string `koanf:"check"`
 
 	// System replaces the built-in system text, and Guidance is added to it.
 	System   string `koanf:"system"`

@@ -104,9 +104,8 @@ func (t *turn) accept(request model.Request, got model.Reply, failure error) (re
 	if r.babbled {
 		r.Message.Text, failure = tokens.Cut(r.Message.Text, 100, t.meter.Text), nil
 	}
-	if r.Notice != "" && !t.warned && !t.Model.Info().PromptedTools {
-		t.warned = true
-		t.notice("%s", r.Notice)
+	if t.warnOnce(got.Warning); !t.Model.Info().PromptedTools {
+		t.warnOnce(r.Notice)
 	}
 	r.Message.Role, r.Message.Text = model.Assistant, strings.ToValidUTF8(r.Message.Text, "\uFFFD")
 	if text := strings.TrimSpace(r.Message.Text); text != "" {
@@ -121,6 +120,14 @@ func (t *turn) accept(request model.Request, got model.Reply, failure error) (re
 	gauge := &event.Context{Used: t.meter.Prompt(t.request()), Window: t.Model.Info().Window}
 	t.Emit(event.Event{Type: event.Replied, Text: r.Message.Text, Usage: &got.Usage, Context: gauge})
 	return r, nil
+}
+
+// warnOnce passes on the turn's first warning about the server; later ones repeat it.
+func (t *turn) warnOnce(warning string) {
+	if warning != "" && !t.warned {
+		t.warned = true
+		t.notice("%s", warning)
+	}
 }
 
 // recoverFrom learns from a rejected request and makes room for the next try.

@@ -25,7 +25,7 @@ type patience struct {
 	nudges, invalid, failedChecks int
 	// calls and slips correct the model's grade.
 	calls, slips int
-	// warned is set once the person has heard of the server's parser.
+	// warned is set once the person has been warned about the server.
 	warned bool
 }
 

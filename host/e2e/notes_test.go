@@ -46,7 +46,7 @@ func TestRecallFindsOtherConversationsAndCompactedOriginals(t *testing.T) {
 
 func TestAskIsOfferedOnlyToAPerson(t *testing.T) {
 	w := newWorld(t, nil, call("Ask", args{"question": "Which?", "options": []string{"red", "blue"}}))
-	w.converse([]string{"paint it", "2"}).exits(0, "Which?", "2. blue")
+	w.converse([]string{"paint it", "2"}).exits(0, "Which?", "[2] blue")
 	w.wantResults("The user answered: blue")
 	w.run("paint it").ok()
 	if names := w.toolNames(); slices.Contains(names, "Ask") || slices.Contains(names, "Skill") {

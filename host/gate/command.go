@@ -131,7 +131,7 @@ func await(ctx context.Context, running *process.Process, timeout time.Duration)
 func (c *call) execute(ctx context.Context, a *action, request *protocol.Run, verdict guard.Verdict, policy sandbox.Policy) (*protocol.Job, []sandbox.Denial, error) {
 	line := request.GetCommand()
 	if !policy.ReadOnly {
-		done, err := c.watch(ctx, line, verdict.Names)
+		done, err := c.watch(ctx, verdict.Names)
 		if err != nil {
 			return nil, nil, err
 		}

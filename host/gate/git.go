@@ -64,7 +64,7 @@ func (t *Turn) Merge(ctx context.Context, worker string, rels []string, diff str
 		if err := c.approveChange(ctx, a, "merging the work of "+worker, diff, config.ApprovalConfirm, rels...); err != nil {
 			return err
 		}
-		done, err := c.watch(ctx, "merge "+worker, nil)
+		done, err := c.watch(ctx, nil)
 		if err != nil {
 			return err
 		}

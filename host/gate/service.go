@@ -127,7 +127,7 @@ func (c *call) engage(ctx context.Context, a *action, s *service) (err error) {
 	}
 	done := func() {}
 	if s.writes() {
-		if done, err = c.watch(ctx, c.shown.Tool, nil); err != nil {
+		if done, err = c.watch(ctx, nil); err != nil {
 			return err
 		}
 	}

@@ -133,7 +133,7 @@ func (g *Gate) relative(absolute []string) []string {
 
 // watch takes a snapshot before a program runs. done, called after it, reports
 // what it changed. names are the absolute paths that its command line mentions.
-func (c *call) watch(ctx context.Context, _ string, names []string) (done func(), err error) {
+func (c *call) watch(ctx context.Context, names []string) (done func(), err error) {
 	began := time.Now()
 	finish, err := c.undoTurn().Command(ctx, undo.CommandInfo{Names: c.relative(names)})
 	if err != nil {

@@ -77,7 +77,7 @@ func openProject(dir string, flags *pflag.FlagSet, services map[string]config.Se
 		return nil, errors.Join(err, root.Close())
 	}
 	p.Config = p.Latest()
-	if p.Undo, err = undo.Open(undo.Options{Dir: filepath.Join(p.StateDir, "undo"), Root: root}); err != nil {
+	if p.Undo, err = p.openUndo(root); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
 	p.History = historyIn(p.StateDir)
@@ -90,6 +90,12 @@ func openProject(dir string, flags *pflag.FlagSet, services map[string]config.Se
 	p.Launcher = &toolbox.Launcher{Processes: p.Processes, Logger: p.Logger, Granted: granted}
 	p.Catalog = toolbox.OpenCatalog(dirs.Cache, p.Launcher)
 	return p, nil
+}
+
+// openUndo leaves out Bulkhead's own folders, which may lie inside a workspace.
+func (p *Project) openUndo(root *workspace.Root) (*undo.Store, error) {
+	own := []string{p.Dirs.State, p.Dirs.Cache, p.Dirs.Data, p.worktreesDir()}
+	return undo.Open(undo.Options{Dir: filepath.Join(p.Dirs.Project(root.Dir()), "undo"), Root: root, Exclude: own})
 }
 
 // Latest returns the settings as of the last turn's start. Only the choice and the

@@ -20,8 +20,8 @@ import (
 )
 
 // worktreesDir lies beside Bulkhead's own folders, which no command may read.
-func (s *Session) worktreesDir() string {
-	return filepath.Join(s.Dirs.Data+"-worktrees", filepath.Base(s.StateDir))
+func (p *Project) worktreesDir() string {
+	return filepath.Join(p.Dirs.Data+"-worktrees", filepath.Base(p.StateDir))
 }
 
 // repository is the one that the seat's workspace is in. The host's git calls may
@@ -87,7 +87,7 @@ func (st *seat) enterWorktree(ctx context.Context) error {
 	}
 	var store *undo.Store
 	if err == nil {
-		store, err = undo.Open(undo.Options{Dir: filepath.Join(s.Dirs.Project(root.Dir()), "undo"), Root: root})
+		store, err = s.openUndo(root)
 	}
 	if err != nil {
 		return errors.Join(err, root.Close())

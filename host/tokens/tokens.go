@@ -94,7 +94,7 @@ func measureTools(tools []model.Tool) count {
 		if t.Description != "" {
 			description = `"description":"` + t.Description + `",`
 		}
-		c = c.plus(measure(`{"type":"function","function":{"name":"` + t.Name + `",` + description + `"parameters":` + string(t.Schema)))
+		c = c.plus(measure(`{"type":"function","function":{"name":"` + t.Name + `",` + description + `"parameters":` + string(t.Schema) + "}},"))
 	}
 	return c
 }
