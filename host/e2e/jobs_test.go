@@ -11,9 +11,6 @@ import (
 	"example.com/bulkhead/host/model/modeltest"
 )
 
-// detached leaves its session and its parent, and notes its id.
-const detached = `(setsid sh -c 'echo $$ > pid.new; mv pid.new pid; exec sleep 300' &); until test -e pid; do sleep .01; done`
-
 func awaitFile(name string) modeltest.Reply {
 	return bash("until test -e " + name + "; do sleep .01; done")
 }

@@ -21,3 +21,6 @@ func (w *world) localService() (line, host string) {
 func background(command string) modeltest.Reply {
 	return call("Bash", args{"command": command, "background": true})
 }
+
+// detached leaves its session and its parent, and notes its id.
+const detached = `(setsid sh -c 'echo $$ > pid.new; mv pid.new pid; exec sleep 300' &); until test -e pid; do sleep .01; done`
