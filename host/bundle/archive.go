@@ -102,9 +102,14 @@ func index(archive *zip.Reader) (map[string]*zip.File, error) {
 var errNewer = errors.New("was packed by a newer Bulkhead; upgrade this one")
 
 func readManifest(archive *zip.Reader) (m manifest, err error) {
-	raw, err := fs.ReadFile(archive, manifestFile)
+	at := slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == manifestFile })
+	if at < 0 {
+		return m, fmt.Errorf("it has no %s", manifestFile)
+	}
+	content, err := archive.File[at].Open()
 	if err == nil {
-		err = json.Unmarshal(raw, &m)
+		defer content.Close()
+		err = json.NewDecoder(io.LimitReader(content, maxText)).Decode(&m)
 	}
 	switch {
 	case m.Format > format:
@@ -120,9 +125,6 @@ func readManifest(archive *zip.Reader) (m manifest, err error) {
 // unpack verifies an archive as it writes it to a stage, and returns the bundle's name.
 func unpack(archive *zip.Reader, stage *install.Stage) (string, error) {
 	// The manifest comes first, as a newer format may have other entries.
-	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == manifestFile && f.UncompressedSize64 > maxText }) {
-		return "", errors.New("its manifest is too large")
-	}
 	m, err := readManifest(archive)
 	if err != nil {
 		return "", err

@@ -25,16 +25,17 @@ func TestPluginThatCannotBeUsedIsNotInstalled(t *testing.T) {
 }
 
 func TestPluginsThatAreBrokenLeaveTheOthersWorking(t *testing.T) {
-	w := newWorld(t, nil, call("Sound", nil), say("ok"))
+	broken := files{".bulkhead/plugins/bulkhead-plugin-read": "cut short", "a.txt": "alpha"}
+	w := newWorld(t, broken, calls(call("Sound", nil), call("Read", args{"file_path": "a.txt"})), say("ok"))
 	for _, name := range []string{"future", "misspelt", "sound"} {
-		w.sh("mkdir -p .bulkhead/plugins; cp " + w.unruly(name, "1") + " .bulkhead/plugins")
+		w.sh("cp " + w.unruly(name, "1") + " .bulkhead/plugins")
 	}
 	if w.listed("sound") != nil {
 		t.Error("a project's plugin is found before the project is trusted")
 	}
 	w.bulkhead("trust", "--yes").ok()
-	w.run("go").exits(0, "plugin future speaks another protocol version", "plugin misspelt cannot be used")
-	w.wantResults("Sound by sound 1")
+	w.run("go").exits(0, "plugin future speaks another protocol version", "plugin misspelt cannot be used", "plugin read cannot start")
+	w.wantResults("Sound by sound 1", "alpha")
 }
 
 func TestPluginFaultsCostOneCall(t *testing.T) {

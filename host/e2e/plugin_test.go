@@ -180,9 +180,9 @@ func TestPluginPinsNameThePluginAndTheFix(t *testing.T) {
 	w.installUnruly("old", "other", "right")
 	sum := w.listed("right")["sha256"].(string)
 	w.configure("[plugins.old]\nversion = \"2\"\n[plugins.other]\nsha256 = \"" + strings.Repeat("0", 64) + "\"\n[plugins.absent]\nversion = \"1\"\n" +
-		"[plugins.right]\nversion = \"v1\"\nsha256 = \"" + strings.ToUpper(sum) + "\"\n")
+		"[plugins.my_tool]\ndepth = 1\n[plugins.right]\nversion = \"v1\"\nsha256 = \"" + strings.ToUpper(sum) + "\"\n")
 	w.run("go").exits(0, `plugin old is pinned to version "2"`, "plugin other is pinned to the checksum 0000", "install the pinned one",
-		"plugin absent is pinned in the settings but is not installed")
+		"plugin absent is pinned in the settings but is not installed", "[plugins.my_tool] in the settings has no effect")
 	for tool, want := range map[string]bool{"Old": false, "Other": false, "Right": true, "Read": true} {
 		w.wantOffered(tool, want)
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,30 +54,47 @@ func (s Shelf) UserDir() string { return filepath.Join(s.Dirs.Data, "plugins") }
 // them by name. Of several with one name, the strongest that may run is taken.
 func (s Shelf) Survey(ctx context.Context, sources []toolbox.Source) []Entry {
 	defer s.Catalog.Save()
-	consents := s.ledger()
-	var entries []Entry
-	taken := map[string]*toolbox.Plugin{}
-	for _, p := range s.find(sources) {
-		entry := Entry{Plugin: p, ReplacedBy: taken[p.Name]}
-		if entry.ReplacedBy == nil {
-			if entry.Problem = s.admit(p, consents); entry.Problem == nil {
-				taken[p.Name] = p
-			}
-		}
-		entries = append(entries, entry)
+	found := s.find(sources)
+	entries, waiting := make([]Entry, len(found)), make([]*Entry, len(found))
+	for i, p := range found {
+		entries[i].Plugin, waiting[i] = p, &entries[i]
 	}
-	admitted, problems := slices.Collect(maps.Values(taken)), map[*toolbox.Plugin]error{}
-	for i, err := range s.Catalog.Describe(ctx, admitted...) {
-		if problems[admitted[i]] = err; err == nil {
-			problems[admitted[i]] = s.vet(admitted[i], consents)
-		}
-	}
-	for i, entry := range entries {
-		entries[i].Problem = cmp.Or(entry.Problem, problems[entry.Plugin])
+	consents, taken := s.ledger(), map[string]*toolbox.Plugin{}
+	for len(waiting) > 0 {
+		waiting = s.judge(ctx, waiting, taken, consents)
 	}
 	entries = append(entries, s.missing(entries)...)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries
+}
+
+// judge decides on the strongest entry of each name, describing them side by side,
+// and returns the entries that depend on how that went.
+func (s Shelf) judge(ctx context.Context, entries []*Entry, taken map[string]*toolbox.Plugin, consents *ledger) (waiting []*Entry) {
+	var admitted []*toolbox.Plugin
+	trying := map[string]*Entry{}
+	for _, e := range entries {
+		switch {
+		case taken[e.Name] != nil:
+			e.ReplacedBy = taken[e.Name]
+		case trying[e.Name] != nil:
+			waiting = append(waiting, e)
+		default:
+			if e.Problem = s.admit(e.Plugin, consents); e.Problem == nil {
+				admitted, trying[e.Name] = append(admitted, e.Plugin), e
+			}
+		}
+	}
+	for i, err := range s.Catalog.Describe(ctx, admitted...) {
+		p := admitted[i]
+		if err == nil {
+			err = s.vet(p, consents)
+		}
+		if trying[p.Name].Problem = err; err == nil {
+			taken[p.Name] = p
+		}
+	}
+	return waiting
 }
 
 func (s Shelf) find(sources []toolbox.Source) []*toolbox.Plugin {
@@ -187,14 +203,21 @@ func checkVersion(p *toolbox.Plugin, pin config.PluginSettings) error {
 	return nil
 }
 
-// missing returns an entry for each pinned plugin that has no file.
+// missing returns an entry for each pinned plugin that has no file, and for each
+// table in the settings that no plugin can answer to.
 func (s Shelf) missing(found []Entry) []Entry {
 	var entries []Entry
 	for name, pin := range s.Config.Plugins {
-		if pin.Version+pin.SHA256 != "" && !slices.ContainsFunc(found, func(e Entry) bool { return e.Name == name }) {
-			err := fmt.Errorf("plugin %s is pinned in the settings but is not installed; run `bulkhead plugin install PATH`, or `bulkhead bundle install` on its bundle's archive", name)
-			entries = append(entries, Entry{Plugin: &toolbox.Plugin{Name: name}, Problem: err})
+		entry := Entry{Plugin: &toolbox.Plugin{Name: name}}
+		switch {
+		case !toolbox.ValidName(name):
+			entry.Problem = fmt.Errorf("[plugins.%s] in the settings has no effect; a plugin's name is lower-case letters, digits and hyphens", name)
+		case pin.Version+pin.SHA256 != "" && !slices.ContainsFunc(found, func(e Entry) bool { return e.Name == name }):
+			entry.Problem = fmt.Errorf("plugin %s is pinned in the settings but is not installed; run `bulkhead plugin install PATH`, or `bulkhead bundle install` on its bundle's archive", name)
+		default:
+			continue
 		}
+		entries = append(entries, entry)
 	}
 	return entries
 }

@@ -147,6 +147,8 @@ func (i *instance) connect() error {
 // explain words go-plugin's errors, which have no types, for a user.
 func (i *instance) explain(p *Plugin, err error, patience time.Duration) error {
 	text := strings.ToLower(err.Error())
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	_, printed, _ := strings.Cut(first, "Unrecognized remote plugin message: ")
 	switch {
 	case p.unchanged() != nil:
 		return p.unchanged()
@@ -154,16 +156,14 @@ func (i *instance) explain(p *Plugin, err error, patience time.Duration) error {
 		return fmt.Errorf("plugin %s is not a program for %s/%s, nor a script with a #! line; build it for this system, or remove %s",
 			p.Name, runtime.GOOS, runtime.GOARCH, p.Path)
 	case i.jailed.process == nil:
-		return fmt.Errorf("plugin %s cannot start: %w", p.Name, err)
+		return fmt.Errorf("plugin %s cannot start: %w; check that %s is executable, or remove it", p.Name, err, p.Path)
+	case printed != "":
+		return fmt.Errorf("plugin %s printed %.80q in place of the handshake; mend or remove %s", p.Name, printed, p.Path)
 	case strings.Contains(text, "incompatible"):
 		return fmt.Errorf("plugin %s speaks another protocol version than this Bulkhead's, which is %d; build it again with a matching SDK, or remove %s",
 			p.Name, protocol.Version, p.Path)
 	case errors.Is(i.jailed.ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("plugin %s did not start within %s; mend or remove %s", p.Name, patience, p.Path)
-	}
-	if _, said, _ := strings.Cut(err.Error(), "Unrecognized remote plugin message: "); said != "" && said[0] != '\n' {
-		said, _, _ = strings.Cut(said, "\n")
-		return fmt.Errorf("plugin %s printed %.80q in place of the handshake; mend or remove %s", p.Name, said, p.Path)
 	}
 	return fmt.Errorf("plugin %s failed to start%s; mend or remove %s", p.Name, i.lastWords(err), p.Path)
 }
