@@ -15,7 +15,7 @@ var installs = []struct{ name, install, after string }{
 	{"archive", `
 		tar -xzf "$package".tar.gz --strip-components=1
 		ln -s "$PWD/bin/bulkhead" /usr/local/bin/
-		man -M man bulkhead-run | grep -q 'Exit status'
+		man -M man bulkhead-run | grep -q -e --json
 		grep -q pkg:golang/google.golang.org/grpc sbom/bulkhead.cdx.json
 		grep -q '^==== google.golang.org/grpc: LICENSE' THIRD-PARTY.txt
 		test "$(bulkhead --version)" = "bulkhead version $(basename "$package" | cut -d_ -f2)"`, ""},
