@@ -104,6 +104,9 @@ func (c *call) edit(ctx context.Context, a *action, diff string, rels []string, 
 	c.writing.Lock()
 	changes, err := c.undoTurn().Edit(ctx, rels, act)
 	c.writing.Unlock()
+	if err == nil && slices.ContainsFunc(rels, protected) {
+		c.Processes.AcceptChanges()
+	}
 	c.announce(changes, diff)
 	return err
 }
