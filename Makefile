@@ -1,6 +1,6 @@
 BIN := $(CURDIR)/bin
 
-.PHONY: build run test test-live lint bench generate
+.PHONY: build run test test-live lint bench dist generate
 
 build:
 	GOBIN="$(BIN)" go install -trimpath -ldflags='-s -w' ./...
@@ -20,6 +20,9 @@ lint:
 
 bench:
 	go test -trimpath -p 1 -run '^$$' -bench . -timeout 1h ./...
+
+dist:
+	host/scripts/dist.sh
 
 # Needs buf, protoc-gen-go and protoc-gen-go-grpc.
 generate:
