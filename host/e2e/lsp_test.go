@@ -153,6 +153,20 @@ func TestRealPyright(t *testing.T) {
 	lacks(t, w.results()[5], "not assignable")
 }
 
+func TestRealPyrightSeesWhatCommandsGenerateAndInstall(t *testing.T) {
+	installed(t, "pyright-langserver")
+	w := newWorld(t, files{
+		".gitignore": "gen/\n.venv/\n", "pyrightconfig.json": `{"venvPath": ".", "venv": ".venv"}`,
+		"gen/api.py": "old = 1\n", "main.py": "import gen.api\nx = gen.api.old\n", ".venv/lib/python3.11/site-packages/other.py": "",
+	},
+		editing("main.py", "api.old", "api.missing"), bash("echo 'new = 1' >> gen/api.py"), editing("main.py", "api.missing", "api.new"),
+		editing("main.py", "import gen.api", "import gen.api, tiny"), bash("echo 'y = 1' > .venv/lib/python3.11/site-packages/tiny.py"), editing("main.py", "x = ", "from tiny import y\nx = "))
+	w.configure(patientChecks)
+	w.run("go").ok()
+	w.wantResults(`error: "missing"`, "", "Edited", `error: Import "tiny"`, "", "Edited")
+	lacks(t, w.results()[2]+w.results()[5], "error")
+}
+
 func TestRealServersOfOtherLanguages(t *testing.T) {
 	for program, c := range map[string]struct {
 		project          files

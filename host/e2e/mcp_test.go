@@ -134,6 +134,9 @@ func TestMCPRemoteServerThatRefusesOrForgets(t *testing.T) {
 	w.server.Add(served("forget", ""), served("count", ""))
 	w.run("go").ok()
 	w.wantResults("forgot", "count 1")
+	if w.run("--offline", "go").ok(); slices.Contains(w.toolNames(), "mcp__s__count") {
+		t.Error("a remote server is offered offline")
+	}
 }
 
 func TestMCPBrokenServersHideNoOther(t *testing.T) {

@@ -18,6 +18,7 @@ func (a *Authority) Services(plugin string) map[string]config.Service {
 	}
 	latest := a.Latest()
 	services := maps.Clone(latest.MCP)
+	maps.DeleteFunc(services, func(_ string, s config.Service) bool { return latest.Offline && s.URL != "" })
 	// Which of its tools are read-only is a server's own word.
 	if latest.ReadOnlyTools {
 		for name, service := range services {

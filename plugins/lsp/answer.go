@@ -28,6 +28,9 @@ func definitions(ctx context.Context, q *question, targets []target) (string, er
 	}
 	t := targets[0]
 	lines := q.read(t.Path)
+	if q.hidden(t.Path) {
+		return q.place(t.Location), nil
+	}
 	if lines == nil {
 		about := text.Clip(strings.TrimSpace(q.client.Hover(ctx, t.use)), min(q.room/2, 5*maxLine))
 		return strings.TrimSpace(q.place(t.Location) + "\n" + about), nil
@@ -94,8 +97,13 @@ func (q *question) quote(at client.Location) string {
 	return strings.TrimSuffix(q.place(at)+": "+text.Clip(lineAt(q.read(at.Path), at.Line), maxLine), ": ")
 }
 
+func (q *question) hidden(path string) bool {
+	rel, inside := paths.Within(q.call.Workspace, path)
+	return inside && q.call.Hides(rel)
+}
+
 func (q *question) place(at client.Location) string {
-	if rel, inside := paths.Within(q.call.Workspace, at.Path); inside && q.call.Hides(rel) {
+	if q.hidden(at.Path) {
 		return "a hidden file"
 	}
 	return fmt.Sprintf("%s:%d", source.Name(q.call.Relative(at.Path)), at.Line+1)

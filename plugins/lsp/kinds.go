@@ -14,6 +14,10 @@ type kind struct {
 	commands [][]string
 	// markers are globs for the files that make a folder such a project.
 	markers []string
+	// lockFile names a further file that the server reads, and libraries are globs for
+	// the folders of installed packages.
+	lockFile  string
+	libraries []string
 	// languages gives the protocol's name for the language of each extension.
 	languages map[string]string
 	options   any
@@ -31,6 +35,7 @@ func kinds() []kind {
 	return []kind{{
 		commands:  [][]string{{"gopls"}},
 		markers:   []string{"go.mod", "go.work"},
+		lockFile:  "go.sum",
 		languages: map[string]string{".go": "go"},
 		// Diagnostics are asked for, so the server need not work them out unasked.
 		options:   table{"pullDiagnostics": true, "diagnosticsTrigger": "Save", "staticcheck": false},
@@ -39,12 +44,14 @@ func kinds() []kind {
 	}, {
 		commands:  [][]string{{"pyright-langserver", "--stdio"}, {"basedpyright-langserver", "--stdio"}},
 		markers:   []string{"pyproject.toml", "pyrightconfig.json", "setup.cfg", "requirements*.txt", "Pipfile", "*.py"},
+		libraries: []string{"*/lib/python*/site-packages", "*/Lib/site-packages"},
 		languages: map[string]string{".py": "python", ".pyi": "python"},
 		// Every error of meaning belongs to a rule.
 		syntax: func(d client.Diagnostic) bool { return d.Rule() == "" },
 	}, {
-		commands: [][]string{{"typescript-language-server", "--stdio"}},
-		markers:  []string{"tsconfig*.json", "jsconfig.json", "package.json"},
+		commands:  [][]string{{"typescript-language-server", "--stdio"}},
+		markers:   []string{"tsconfig*.json", "jsconfig.json", "package.json"},
+		libraries: []string{"node_modules", "node_modules/@*"},
 		languages: map[string]string{
 			".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "typescriptreact",
 			".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascriptreact",
@@ -55,6 +62,7 @@ func kinds() []kind {
 	}, {
 		commands:  [][]string{{"rust-analyzer"}},
 		markers:   []string{"Cargo.toml"},
+		lockFile:  "Cargo.lock",
 		languages: map[string]string{".rs": "rust"},
 		// cargo check would write to the workspace.
 		options:   table{"checkOnSave": false},

@@ -47,11 +47,11 @@ func (all servers) tool(answer answerer) func(context.Context, *sdk.Call, argume
 		if err != nil {
 			return sdk.Result{}, err
 		}
-		files, _, err := tree.Files(ctx, call, "")
+		p, err := survey(ctx, call)
 		if err != nil {
 			return sdk.Result{}, err
 		}
-		questions, err := all.questions(ctx, call, args, files)
+		questions, err := all.questions(ctx, call, args, p.files)
 		if err != nil {
 			return sdk.Result{}, err
 		}
@@ -59,7 +59,7 @@ func (all servers) tool(answer answerer) func(context.Context, *sdk.Call, argume
 		failed := true
 		for _, q := range questions {
 			q.room = call.Budget.Bytes / len(questions) * 9 / 10
-			part, err := q.ask(ctx, files, timeout, answer)
+			part, err := q.ask(ctx, p, timeout, answer)
 			if err != nil {
 				part = fmt.Sprintf("No answer for %s: %v. Grep finds it as text.", q.name, err)
 			}
@@ -124,7 +124,7 @@ func (q *question) search(ctx context.Context, files []tree.File) iter.Seq[sourc
 }
 
 // ask gets an answer that no indexing ran beside, or says why there is none.
-func (q *question) ask(ctx context.Context, files []tree.File, timeout time.Duration, answer answerer) (string, error) {
+func (q *question) ask(ctx context.Context, p project, timeout time.Duration, answer answerer) (string, error) {
 	release, err := q.take(ctx, ctx, q.call)
 	if err != nil {
 		return "", err
@@ -132,13 +132,13 @@ func (q *question) ask(ctx context.Context, files []tree.File, timeout time.Dura
 	defer release()
 	// A server that died between calls is found out only by using it.
 	for again := q.client != nil; ; again = false {
-		if err := q.start(q.call); err != nil {
+		if err := q.start(q.call, p); err != nil {
 			return "", err
 		}
 		q.call.Progress("asking " + q.server.name)
 		began := time.Now()
 		limited, cancel := context.WithTimeout(ctx, timeout)
-		said, err := q.settled(limited, files, answer)
+		said, err := q.settled(limited, p, answer)
 		cancel()
 		if err == nil {
 			q.checks = checks{}
@@ -150,8 +150,8 @@ func (q *question) ask(ctx context.Context, files []tree.File, timeout time.Dura
 	}
 }
 
-func (q *question) settled(ctx context.Context, files []tree.File, answer answerer) (string, error) {
-	if err := q.catchUp(ctx, files); err != nil {
+func (q *question) settled(ctx context.Context, p project, answer answerer) (string, error) {
+	if err := q.catchUp(ctx, p); err != nil {
 		return "", err
 	}
 	if !q.readsDisk {

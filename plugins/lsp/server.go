@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"os/exec"
 	"strings"
 	"time"
 
 	"example.com/bulkhead/plugins/lsp/internal/client"
 	"example.com/bulkhead/sdk"
-	"example.com/bulkhead/sdk/tree"
 )
 
 // servers holds one server of each kind, running or not.
@@ -25,9 +24,10 @@ type server struct {
 
 	name   string
 	client *client.Client
-	// known is the files as the server last heard of them.
-	known  map[string]stamp
-	checks checks
+	// known is the files as the server last heard of them, and installed the
+	// libraries as they were when it started.
+	known, installed stamps
+	checks           checks
 }
 
 func newServers() (all servers) {
@@ -67,16 +67,17 @@ func (s *server) take(ctx, limited context.Context, call *sdk.Call) (release fun
 
 var errAbsent = errors.New("is not on PATH")
 
-// start runs the server unless it is running.
-func (s *server) start(call *sdk.Call) error {
-	if s.client != nil && s.client.Err() == nil {
+// start runs the server unless it is running, and knows the packages now installed.
+func (s *server) start(call *sdk.Call, p project) error {
+	installed := p.libraries(s.kind)
+	if s.client != nil && s.client.Err() == nil && maps.Equal(installed, s.installed) {
 		return nil
 	}
 	s.stop()
 	for _, argv := range s.commands {
 		pipe, err := call.Spawn(sdk.Program{Argv: argv})
 		if err == nil {
-			s.name, s.known = argv[0], nil
+			s.name, s.known, s.installed = argv[0], nil, installed
 			s.client = client.Start(s.relay.Open(pipe), call.Workspace, s.options, s.announces)
 			return nil
 		}
@@ -92,44 +93,6 @@ func (s *server) stop() {
 		s.client.Close()
 		s.client = nil
 	}
-}
-
-// stamp changes when a file does.
-type stamp struct{ size, time int64 }
-
-// catchUp waits for the handshake, then tells the server what has changed on disk,
-// whoever changed it.
-func (s *server) catchUp(ctx context.Context, files []tree.File) error {
-	now, changes := map[string]stamp{}, map[string]client.Change{}
-	for _, file := range files {
-		if s.language(file.Path) == "" && !s.marks(file.Path) {
-			continue
-		}
-		if info, err := os.Stat(file.Abs); err == nil {
-			now[file.Abs] = stamp{info.Size(), info.ModTime().UnixNano()}
-		}
-	}
-	if s.known == nil {
-		s.known = now
-	}
-	if err := s.client.Started(ctx); err != nil {
-		return err
-	}
-	for path, current := range now {
-		if old, ok := s.known[path]; !ok {
-			changes[path] = client.Created
-		} else if old != current {
-			changes[path] = client.Changed
-		}
-	}
-	for path := range s.known {
-		if _, ok := now[path]; !ok {
-			changes[path] = client.Deleted
-		}
-	}
-	s.client.Report(changes)
-	s.known = now
-	return nil
 }
 
 // explain words a failure. A server that has said nothing for too long is stopped.

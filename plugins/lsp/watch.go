@@ -17,9 +17,13 @@ import (
 
 const (
 	maxErrors = 8
+	// maxBefore is the size above which the host does not send a file's old content.
+	maxBefore = 2 << 20
 	// rest is how long writes go unchecked after one that waited in vain, so that
 	// many files written at once pay for a cold server only once.
 	rest = 5 * time.Second
+	// glance is long enough to hear that a server has finished indexing meanwhile.
+	glance = 200 * time.Millisecond
 	// maxFailures in a row end the checks, until a question gets an answer.
 	maxFailures = 2
 )
@@ -43,13 +47,13 @@ func (all servers) afterWrite(ctx context.Context, call *sdk.Call, written sdk.W
 		return "", nil
 	}
 	after, err := source.Load(file)
-	if err != nil {
+	if err != nil || !written.Created && written.Before == nil && len(after.Text) > maxBefore {
 		return "", nil
 	}
 	limited, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	files, _, err := tree.Files(limited, call, "")
-	if err == nil && !slices.ContainsFunc(files, func(f tree.File) bool { return s.marks(f.Path) }) {
+	p, err := survey(limited, call)
+	if err == nil && !slices.ContainsFunc(p.files, func(f tree.File) bool { return s.marks(f.Path) }) {
 		return "", nil
 	}
 	unchecked := "[Not checked for type errors: %v.]"
@@ -61,25 +65,25 @@ func (all servers) afterWrite(ctx context.Context, call *sdk.Call, written sdk.W
 	if s.checks.failures >= maxFailures {
 		return "", nil
 	}
-	report, err := s.check(limited, call, files, after, written, timeout)
+	report, err := s.check(limited, call, p, after, written, timeout)
 	if err != nil {
 		return fmt.Sprintf(unchecked, err), nil
 	}
 	return report, nil
 }
 
-func (s *server) check(ctx context.Context, call *sdk.Call, files []tree.File, after source.Document, written sdk.Written, timeout time.Duration) (string, error) {
+func (s *server) check(ctx context.Context, call *sdk.Call, p project, after source.Document, written sdk.Written, timeout time.Duration) (string, error) {
 	if time.Since(s.checks.lastMiss) < rest {
 		return "", fmt.Errorf("%s is still at work", s.name)
 	}
-	if err := s.start(call); err != nil {
+	if err := s.start(call, p); err != nil {
 		// Asking the person again at every write would be worse than no check.
 		if s.checks.failures = maxFailures; errors.Is(err, errAbsent) {
 			return "", nil
 		}
 		return "", err
 	}
-	found, err := s.introduced(ctx, files, after, written)
+	found, err := s.introduced(ctx, p, after, written)
 	switch {
 	case err == nil:
 		s.checks = checks{}
@@ -98,14 +102,20 @@ func (s *server) check(ctx context.Context, call *sdk.Call, files []tree.File, a
 
 // introduced has the server judge the file with and without the write, so that what
 // was wrong before, or went wrong for another reason, is not blamed on it.
-func (s *server) introduced(ctx context.Context, files []tree.File, after source.Document, written sdk.Written) ([]client.Diagnostic, error) {
+func (s *server) introduced(ctx context.Context, p project, after source.Document, written sdk.Written) ([]client.Diagnostic, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err // The list of files may be incomplete.
 	}
-	if err := s.catchUp(ctx, files); err != nil {
+	if err := s.catchUp(ctx, p); err != nil {
 		return nil, err
 	}
-	if err := s.client.Idle(ctx); err != nil {
+	indexed := ctx
+	if !s.checks.firstMiss.IsZero() {
+		var cancel func()
+		indexed, cancel = context.WithTimeout(ctx, glance)
+		defer cancel()
+	}
+	if err := s.client.Idle(indexed); err != nil {
 		return nil, err
 	}
 	found, err := s.errorsIn(ctx, after)
