@@ -155,6 +155,12 @@ func TestMCPSilentCallIsCancelled(t *testing.T) {
 		contains(t, w.run("--json", "go").ok().stdout, "1/2 halfway")
 		w.wantResults("count 1", "did not answer within 2s", "count 1")
 	})
+	t.Run("beside another", func(t *testing.T) {
+		w := newWorld(t, nil, calls(served("hang", ""), served("cancelled", "")))
+		w.configure(brief + stdioServer(t, "s", ""))
+		w.run("go").ok()
+		w.wantResults("did not answer within 2s", "it was cancelled")
+	})
 	t.Run("http", func(t *testing.T) {
 		w := newWorld(t, nil, served("hang", ""), served("cancelled", ""))
 		w.configure(brief + httpServer(t) + teamHeader)

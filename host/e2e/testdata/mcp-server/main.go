@@ -103,16 +103,17 @@ func newServer() *mcp.Server {
 		}
 		return found.Roots[0].URI, nil
 	})
-	add("hang", false, func(ctx context.Context, r request, path string) (any, error) {
+	add("hang", true, func(ctx context.Context, r request, path string) (any, error) {
 		_, _ = write(ctx, r, path)
 		_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1, Total: 2, Message: "halfway"})
 		<-ctx.Done()
 		cancelled.Add(1)
 		return nil, ctx.Err()
 	})
-	add("cancelled", true, func(context.Context, request, string) (any, error) {
+	add("cancelled", true, func(ctx context.Context, r request, _ string) (any, error) {
 		for cancelled.Load() == 0 {
-			time.Sleep(time.Millisecond)
+			_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken()})
+			time.Sleep(50 * time.Millisecond)
 		}
 		return "it was cancelled", nil
 	})
