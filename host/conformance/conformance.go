@@ -51,12 +51,12 @@ func Run(ctx context.Context, launcher *toolbox.Launcher, plugin *toolbox.Plugin
 	defer s.pool.Keep(nil)
 	run := func(checks []check) {
 		for _, c := range checks {
-			err := c.run(ctx)
-			if ctx.Err() != nil {
+			switch err := c.run(ctx); {
+			case ctx.Err() != nil:
 				return
-			} else if err != nil {
+			case err != nil:
 				report(Outcome{Check: c.name, Problem: err.Error()})
-			} else {
+			default:
 				report(Outcome{Check: c.name, Passed: true})
 			}
 		}

@@ -38,7 +38,9 @@ func BenchmarkFiftyPlugins(b *testing.B) {
 		}
 	}
 	full.wantOffered("Extra49", true)
-	median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000 }
+	median := func(all []time.Duration) float64 {
+		return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000
+	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(waits[0]), "ms-without")
 	b.ReportMetric(median(waits[1])-median(waits[0]), "ms-added")

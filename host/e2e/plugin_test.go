@@ -20,7 +20,8 @@ func (w *world) unruly(name, version string) string {
 	w.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	if w.exists(path) {
 		return path
-	} else if version == "1" {
+	}
+	if version == "1" {
 		w.must(os.Symlink(built, path))
 	} else {
 		w.sh("cp " + built + " " + path + " && printf " + version + " >>" + path)
