@@ -160,6 +160,37 @@ func TestWorktreesMergeAndAConflictLeavesTheParentIntact(t *testing.T) {
 	w.sh("git cat-file -e " + kept[0])
 }
 
+// inWorktree is a reply that starts the worker "one" in a worktree.
+func inWorktree(task string) modeltest.Reply {
+	return call("Task", args{"name": "one", "task": task, "worktree": true})
+}
+
+func TestAMergeLosesNothingAndComesBackAfterUndo(t *testing.T) {
+	w := newWorld(t, files{"a.txt": "a\n"})
+	w.gitInit()
+	w.sh("git config status.showUntrackedFiles no; echo draft > draft.txt")
+	merge := call("Workers", args{"action": "merge"})
+	w.server.Add(inWorktree("make"), write("new.txt", "new\n"), say("Made."), say("Later."))
+	w.run("split").ok()
+	w.wantResults("without your uncommitted changes: 1")
+
+	for range 2 {
+		w.server.Add(merge, say("Merged."))
+		w.run("--continue", "merge").ok()
+		w.wantFile("new.txt", "new\n")
+		w.bulkhead("undo").ok()
+	}
+}
+
+func TestAWorkersSecretsStayOutOfGitAndTheJournal(t *testing.T) {
+	w := newWorld(t, nil)
+	w.gitInit()
+	token := "ghp_" + strings.Repeat("a1b2c3d4e5f6", 3)
+	w.server.Add(call("Task", args{"purpose": token, "task": token, "worktree": true}), write("a.txt", "a"), say(token), say("Done."))
+	w.run("split").ok()
+	lacks(t, w.sh("git log --all --decorate --stat")+w.bulkhead("workers", "--json").ok().stdout, token[:16])
+}
+
 func TestAWorktreeWorkerIsConfined(t *testing.T) {
 	w := newWorld(t, files{"a.txt": "a\n"})
 	w.gitInit()
@@ -186,7 +217,7 @@ func TestAWorktreeWorkerIsConfined(t *testing.T) {
 func TestAWorktreeNeedsACommitAndTrust(t *testing.T) {
 	w := newWorld(t, files{".bulkhead/config.toml": "guidance = \"x\"\n"})
 	w.sh("git init -q")
-	w.server.Handle(scripts{"split": steps(call("Task", args{"name": "one", "task": "make 1", "worktree": true})), "make": writeOwnFile}.play)
+	w.server.Handle(scripts{"split": steps(inWorktree("make 1")), "make": writeOwnFile}.play)
 	w.run("split").ok()
 	w.wantResults("needs_commit")
 	if refs := w.sh("git for-each-ref"); refs != "" {

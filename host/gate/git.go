@@ -21,8 +21,11 @@ import (
 const maxGitOutput = 64 << 20
 
 // gitSettings keep the host's own calls from running hooks, waiting for a
-// passphrase, or repacking behind other workers' backs.
-var gitSettings = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+// passphrase, repacking behind other workers' backs, or overlooking new files.
+var gitSettings = []string{
+	"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false",
+	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "status.showUntrackedFiles=normal",
+}
 
 // Git runs git for the host itself, in the sandbox, with more folders to write to.
 func (g *Gate) Git(ctx context.Context, writable []string, dir string, args ...string) (string, error) {

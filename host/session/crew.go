@@ -58,24 +58,24 @@ func (p *Project) SavedWorkers(id string) ([]workers.Record, error) {
 }
 
 // Hire implements workers.Shop.
-func (st *seat) Hire(ctx context.Context, r *workers.Record, worktree bool) error {
+func (st *seat) Hire(ctx context.Context, r *workers.Record, worktree bool) (warning string, err error) {
 	if r.Mode != "" && !slices.Contains(config.Modes, r.Mode) {
-		return fmt.Errorf("there is no mode %q; leave it out, or use one of %v", r.Mode, config.Modes)
+		return "", fmt.Errorf("there is no mode %q; leave it out, or use one of %v", r.Mode, config.Modes)
 	}
 	if efforts := config.Choices("effort"); r.Effort != "" && !slices.Contains(efforts, r.Effort) {
-		return fmt.Errorf("there is no effort %q; leave it out, or use one of %s", r.Effort, strings.Join(efforts, ", "))
+		return "", fmt.Errorf("there is no effort %q; leave it out, or use one of %s", r.Effort, strings.Join(efforts, ", "))
 	}
 	if strings.EqualFold(r.Profile, st.link.client.Info().Model) && st.session.Config.Profiles[r.Profile].URL == "" {
 		r.Profile = ""
 	}
 	server, err := st.serverFor(*r)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if r.Model = cmp.Or(server.Model, r.Profile, st.link.client.Info().Model); worktree {
 		return st.addWorktree(ctx, r)
 	}
-	return nil
+	return "", nil
 }
 
 func (st *seat) serverFor(r workers.Record) (server config.Server, err error) {
@@ -148,7 +148,7 @@ func (st *seat) prepareWorker(ctx context.Context, number int, request string) (
 	}
 	st.begin(number, request)
 	setup := st.working()
-	if number == 1 {
+	if len(st.log.State().Messages) == 0 {
 		setup.Hint = hint
 	}
 	return setup, nil

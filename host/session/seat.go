@@ -16,6 +16,7 @@ import (
 	"example.com/bulkhead/host/slot"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/host/workers"
+	"example.com/bulkhead/host/worktree"
 )
 
 // seat is one agent's place during one turn: its model, its tools and its rights.
@@ -40,6 +41,8 @@ type seat struct {
 
 	tree *workers.Tree
 	boss *workers.Boss
+	// repository is found on first use, under the crew's lock.
+	repository *worktree.Repository
 	// leave, if set, is the last thing to happen in the turn.
 	leave func() error
 }
@@ -51,7 +54,7 @@ func (st *seat) readOnly() bool {
 
 // begin opens the seat's turn at the gate.
 func (st *seat) begin(number int, request string) {
-	st.boss = &workers.Boss{Tree: st.tree, Shop: st, Name: st.worker.Name, Depth: st.worker.Depth}
+	st.boss = &workers.Boss{Tree: st.tree, Shop: st, Mask: st.session.Secrets.Mask, Name: st.worker.Name, Depth: st.worker.Depth}
 	scope := gate.Scope{
 		Conversation: st.log.ID(),
 		Turn:         number,

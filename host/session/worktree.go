@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -24,9 +25,14 @@ func (p *Project) worktreesDir() string {
 	return filepath.Join(p.Dirs.Data+"-worktrees", filepath.Base(p.StateDir))
 }
 
-// repository is the one that the seat's workspace is in. The host's git calls may
-// write to its git folder and to the worktrees.
-func (st *seat) repository(ctx context.Context) (*worktree.Repository, error) {
+// findRepository returns the one that the seat's workspace is in. The host's git
+// calls may write to its git folder and to the worktrees.
+func (st *seat) findRepository(ctx context.Context) (*worktree.Repository, error) {
+	st.session.crew.repository.Lock()
+	defer st.session.crew.repository.Unlock()
+	if st.repository != nil {
+		return st.repository, nil
+	}
 	var writable []string
 	git := func(ctx context.Context, dir string, args ...string) (string, error) {
 		return st.gate.Git(ctx, writable, dir, args...)
@@ -35,39 +41,50 @@ func (st *seat) repository(ctx context.Context) (*worktree.Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	writable = []string{found.Common, st.session.worktreesDir()}
+	st.repository, writable = found, []string{found.Common, st.session.worktreesDir()}
 	return found, os.MkdirAll(st.session.worktreesDir(), 0o700)
 }
 
 // worktreeOf returns a child's worktree, making it anew if a merge removed it.
 func (st *seat) worktreeOf(ctx context.Context, dir string) (worktree.Tree, error) {
-	st.session.crew.repository.Lock()
-	defer st.session.crew.repository.Unlock()
-	repository, err := st.repository(ctx)
+	repository, err := st.findRepository(ctx)
 	if err != nil {
 		return worktree.Tree{}, err
 	}
+	st.session.crew.repository.Lock()
+	defer st.session.crew.repository.Unlock()
 	tree := repository.At(dir)
 	return tree, tree.Ensure(ctx, st.gate.Hides)
 }
 
-func (st *seat) addWorktree(ctx context.Context, r *workers.Record) error {
+func (st *seat) addWorktree(ctx context.Context, r *workers.Record) (warning string, err error) {
 	if r.ReadOnly {
-		return errors.New("a worktree adds a branch, and this work mode is read-only; start the worker without one")
+		return "", errors.New("a worktree adds a branch, and this work mode is read-only; start the worker without one")
 	}
-	dir := filepath.Join(st.session.worktreesDir(), r.Name+"-"+st.session.Log().ID()[:5])
+	// The name is new each time, so that a checkout which a crash cut short is never used.
+	dir := filepath.Join(st.session.worktreesDir(), r.Name+"-"+strings.ToLower(rand.Text()[:5]))
 	tree, err := st.worktreeOf(ctx, dir)
 	if errors.Is(err, worktree.ErrNoCommit) {
 		r.State, r.Summary = workers.NeedsCommit, err.Error()
-		return nil
+		return "", nil
 	} else if err != nil {
-		return err
+		return "", err
 	}
 	r.Worktree, r.Branch = dir, tree.Branch
 	if n := tree.Uncommitted(ctx); n > 0 {
-		r.Task += fmt.Sprintf("\n\n(Your worktree starts from the last commit; your parent has %d uncommitted changes that it lacks.)", n)
+		r.Task += "\n\n(Your worktree starts from the last commit, without your parent's uncommitted changes.)"
+		warning = fmt.Sprintf("(Its worktree starts from your last commit, without your uncommitted changes: %d.)", n)
 	}
-	return nil
+	return warning, nil
+}
+
+// Unmerged implements workers.Shop.
+func (st *seat) Unmerged(ctx context.Context) []string {
+	repository, err := st.findRepository(ctx)
+	if err != nil {
+		return nil
+	}
+	return repository.Unmerged(ctx)
 }
 
 // enterWorktree gives a worker's seat a gate of its own, for this turn.
@@ -164,10 +181,10 @@ func (st *seat) Merge(ctx context.Context, r workers.Record) (workers.State, str
 	if err != nil {
 		return "", "", err
 	}
-	for i, path := range paths {
-		paths[i] = filepath.Join(tree.Workspace, strings.Repeat("../", strings.Count(tree.Prefix, "/")), path)
-	}
 	summary := "Its work is on your branch."
+	if len(paths) == 0 {
+		summary = "Its branch had nothing new for you."
+	}
 	err = st.Turn.Merge(ctx, r.Name, paths, diff, func() error {
 		// Once begun, a merge is not left half done.
 		ctx := context.WithoutCancel(ctx)
@@ -177,7 +194,7 @@ func (st *seat) Merge(ctx context.Context, r workers.Record) (workers.State, str
 			return fmt.Errorf("your files are unchanged; commit your own changes, then merge again (%w)", err)
 		}
 		if err := tree.Remove(ctx); err != nil {
-			summary += " Its worktree was kept: " + err.Error()
+			summary += fmt.Sprintf(" Its worktree %s was kept: %v.", tree.Home(), err)
 			return nil
 		}
 		return errors.Join(tree.DeleteBranch(ctx), os.RemoveAll(st.session.Dirs.Project(tree.Home())))

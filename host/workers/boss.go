@@ -16,12 +16,15 @@ import (
 // Shop makes and equips the workers of one agent.
 type Shop interface {
 	// Hire checks a new worker's settings, and sets up its worktree if it wants one.
-	// It may set a State other than Running, with a Summary, to turn it away.
-	Hire(ctx context.Context, r *Record, worktree bool) error
+	// It may set a State other than Running, with a Summary, to turn it away. The
+	// warning is for the parent.
+	Hire(ctx context.Context, r *Record, worktree bool) (warning string, err error)
 	// Agent returns the agent for a worker's next turn.
 	Agent(Record) (*agent.Agent, error)
 	// Merge brings a worker's branch into its parent's workspace.
 	Merge(context.Context, Record) (State, string, error)
+	// Unmerged lists the branches whose work the parent does not have.
+	Unmerged(context.Context) []string
 	StopJobs(ctx context.Context, worker string) error
 	// Idle is called before the agent waits, so that it holds no slot meanwhile.
 	Idle()
@@ -32,6 +35,8 @@ type Shop interface {
 type Boss struct {
 	Tree *Tree
 	Shop Shop
+	// Mask keeps secrets out of the journal, and of branches and commits.
+	Mask func(string) string
 	// Name and Depth are the agent's own; empty and zero at the root.
 	Name  string
 	Depth int
@@ -43,17 +48,18 @@ func (b *Boss) Start(ctx context.Context, request *protocol.StartWorker, readOnl
 		return nil, err
 	}
 	r := Record{
-		Name:     b.Tree.reserve(cmp.Or(request.GetName(), request.GetPurpose())),
+		Name:     b.Tree.reserve(b.Mask(cmp.Or(request.GetName(), request.GetPurpose()))),
 		Parent:   b.Name,
 		Depth:    b.Depth + 1,
-		Purpose:  request.GetPurpose(),
-		Task:     request.GetTask(),
+		Purpose:  b.Mask(request.GetPurpose()),
+		Task:     b.Mask(request.GetTask()),
 		Mode:     config.Mode(strings.ToLower(request.GetMode())),
 		Profile:  request.GetProfile(),
 		Effort:   strings.ToLower(request.GetEffort()),
 		ReadOnly: readOnly,
 	}
-	if err := b.Shop.Hire(ctx, &r, request.GetWorktree()); err != nil || r.State != "" {
+	warning, err := b.Shop.Hire(ctx, &r, request.GetWorktree())
+	if err != nil || r.State != "" {
 		b.Tree.unreserve(r.Name)
 		return b.describe(r), err
 	}
@@ -66,7 +72,9 @@ func (b *Boss) Start(ctx context.Context, request *protocol.StartWorker, readOnl
 			return nil, err
 		}
 	}
-	return b.report([]Record{r})[0], nil
+	started := b.report([]Record{r})[0]
+	started.Summary = strings.TrimSpace(warning + " " + started.Summary)
+	return started, nil
 }
 
 // launch opens a turn of a worker. A task that it never got comes before text.
@@ -100,7 +108,7 @@ func (b *Boss) launch(r Record, text string) error {
 			})
 		}
 		b.Tree.Update(r.Name, func(r *Record) {
-			r.State, r.Summary = stateAfter(outcome.Reason), strings.TrimSpace(outcome.Problem+"\n"+outcome.Text)
+			r.State, r.Summary = stateAfter(outcome.Reason), b.Mask(strings.TrimSpace(outcome.Problem+"\n"+outcome.Text))
 			r.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Files, files))))
 		})
 	}()

@@ -17,6 +17,9 @@ import (
 // version is the format of journals; see docs/formats.md.
 const version = 1
 
+// abandoned is the summary of a worker whose process is gone.
+const abandoned = "Bulkhead ended while it was working."
+
 // line is one entry of a journal. The last with each name counts.
 type line struct {
 	Version int `json:"version"`
@@ -86,7 +89,7 @@ func (j Journal) read() ([]Record, error) {
 			return nil, fmt.Errorf("a newer Bulkhead wrote %s; upgrade to open it", j)
 		}
 		if l.State.Active() && !alive {
-			l.State, l.Summary = Stopped, "Bulkhead ended while it was working."
+			l.State, l.Summary = Stopped, abandoned
 		}
 		if i, known := index[l.Name]; known {
 			records[i] = l.Record

@@ -16,7 +16,8 @@ import (
 // State says where a worker stands.
 type State string
 
-// The states. Only Done and Merged mean that the worker finished its task.
+// The states. Merged and Conflict speak of the branch; of the rest, only Done means
+// that the worker finished its task.
 const (
 	Running     State = "running"
 	NeedsTrust  State = "needs_trust"

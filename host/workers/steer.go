@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/bulkhead/sdk/protocol"
 )
@@ -20,6 +21,7 @@ func (b *Boss) Steer(ctx context.Context, request *protocol.SteerWorkers, readOn
 	if err := b.Tree.claim(ctx); err != nil {
 		return nil, err
 	}
+	b.reopen(ctx, chosen)
 	named := request.GetName() != ""
 	switch request.GetAction() {
 	case "list":
@@ -58,12 +60,22 @@ func (b *Boss) choose(name string) ([]Record, error) {
 	}
 	var names []string
 	for _, r := range all {
-		if strings.EqualFold(r.Name, name) {
+		if r.Name == slug(name) {
 			return append([]Record{r}, b.Tree.below(r.Name)...), nil
 		}
 		names = append(names, r.Name)
 	}
 	return nil, fmt.Errorf("%q is not one of your workers. Yours are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// reopen puts right the children whose merge has since been undone.
+func (b *Boss) reopen(ctx context.Context, records []Record) {
+	unmerged := sync.OnceValue(func() []string { return b.Shop.Unmerged(ctx) })
+	for i, r := range records {
+		if r.Parent == b.Name && r.State == Merged && slices.Contains(unmerged(), r.Branch) {
+			records[i] = b.Tree.Update(r.Name, func(r *Record) { r.State, r.Summary = Done, "Its merge was taken back." })
+		}
+	}
 }
 
 func (b *Boss) send(r Record, named bool, text string, readOnly bool) error {
@@ -72,6 +84,8 @@ func (b *Boss) send(r Record, named bool, text string, readOnly bool) error {
 		return errors.New("send needs a worker's name and text")
 	case r.Parent != b.Name:
 		return fmt.Errorf("%s works for %s; send the message there", r.Name, r.Parent)
+	case readOnly && r.Branch != "":
+		return fmt.Errorf("%s commits to a branch, and this work mode is read-only", r.Name)
 	case readOnly && !r.ReadOnly:
 		r = b.Tree.Update(r.Name, func(r *Record) { r.ReadOnly = true })
 	}
@@ -107,7 +121,8 @@ func (b *Boss) merge(ctx context.Context, chosen []Record, named, readOnly bool)
 		return nil, err
 	}
 	for _, r := range chosen {
-		b.Tree.with(r.Name, func(w *worker) { r = w.Record })
+		var unheard bool
+		b.Tree.with(r.Name, func(w *worker) { r, unheard = w.Record, w.unheard })
 		if !named && r.State != Done && r.State != Conflict {
 			continue
 		}
@@ -118,7 +133,26 @@ func (b *Boss) merge(ctx context.Context, chosen []Record, named, readOnly bool)
 		if err != nil {
 			return nil, fmt.Errorf("%s was not merged, nor any worker after it: %w", r.Name, err)
 		}
+		if state == Merged {
+			summary += b.unfinished(r)
+		}
+		if unheard {
+			summary += "\nIt said: " + r.Summary
+		}
 		b.Tree.Update(r.Name, func(r *Record) { r.State, r.Summary = state, summary })
 	}
 	return chosen, nil
+}
+
+// unfinished words what a worker's merge leaves undone.
+func (b *Boss) unfinished(r Record) (text string) {
+	if r.State != Done && r.State != Conflict {
+		text = fmt.Sprintf(" It had not finished its task (%s).", r.State)
+	}
+	for _, below := range b.Tree.below(r.Name) {
+		if below.Branch != "" && below.State != Merged {
+			text += fmt.Sprintf(" The branch %s is not part of this: only %s can merge it.", below.Branch, below.Parent)
+		}
+	}
+	return text
 }

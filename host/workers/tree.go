@@ -130,17 +130,27 @@ func (t *Tree) Observe(e event.Event) {
 func (t *Tree) claim(ctx context.Context) (err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.release == nil {
-		t.release, err = t.journal.claim(ctx)
+	if t.release != nil {
+		return nil
+	}
+	t.release, err = t.journal.claim(ctx)
+	for _, w := range t.workers {
+		// Its last line says running, which the claim would make true again.
+		if err == nil && w.Summary == abandoned {
+			err = t.journal.append(w.Record)
+		}
 	}
 	return err
 }
 
-// reserve takes a name that is free and fit for a folder and a branch. The worker
-// shows nowhere until enter.
+// slug makes a name fit for a folder and a branch.
+func slug(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && r != '_' }), "-")
+}
+
+// reserve takes a name that is free. The worker shows nowhere until enter.
 func (t *Tree) reserve(wanted string) string {
-	words := strings.FieldsFunc(strings.ToLower(wanted), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
-	base := strings.TrimRight(fmt.Sprintf("%.*s", maxName, strings.Join(words, "-")), "-")
+	base := strings.TrimRight(fmt.Sprintf("%.*s", maxName, slug(wanted)), "-")
 	if base == "" {
 		base = "worker"
 	}

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -25,31 +26,87 @@ var (
 		".next", ".gradle", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".git", ".bulkhead"}
 )
 
-// supply gives a new worktree what git leaves out but a build needs. Both sides are
-// opened as roots, since a link in either could lead anywhere.
-func (t Tree) supply(ctx context.Context, hides func(string) bool) error {
-	listing, err := t.Git(ctx, t.Workspace, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
-	if err != nil || listing == "" {
-		return err
-	}
-	from, err := os.OpenRoot(t.Workspace)
+// walkIgnored visits, once each, what git ignores in dir. Paths are from the top of
+// dir's checkout, which is top.
+func (t Tree) walkIgnored(ctx context.Context, dir string, top *os.Root, visit fs.WalkDirFunc) error {
+	listing, err := t.Git(ctx, dir, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "--full-name", "-z")
 	if err != nil {
 		return err
 	}
-	defer from.Close()
-	to, err := os.OpenRoot(t.Dir)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-
-	s := supplier{from: from, to: to, prefix: t.Prefix, hides: hides}
-	for ignored := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
-		if err := fs.WalkDir(from.FS(), path.Clean(ignored), s.visit); err != nil {
+	walked := ""
+	for _, name := range names(listing) {
+		// A folder that ignores itself, as .venv may, is listed with its entries.
+		if strings.HasSuffix(walked, "/") && strings.HasPrefix(name, walked) {
+			continue
+		}
+		walked = name
+		if err := fs.WalkDir(top.FS(), path.Clean(name), visit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// between opens the parent's checkout and the worktree as roots, since a link in
+// either could lead anywhere.
+func (t Tree) between(use func(parent, own *os.Root) error) error {
+	parent, err := os.OpenRoot(t.top())
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	own, err := os.OpenRoot(t.Dir)
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	return use(parent, own)
+}
+
+// supply gives a new worktree what git leaves out but a build needs.
+func (t Tree) supply(ctx context.Context, hides func(string) bool) error {
+	return t.between(func(from, to *os.Root) error {
+		s := supplier{from: from, to: to, prefix: t.Prefix, hides: hides}
+		if err := errors.Join(s.shareAbove(), t.walkIgnored(ctx, t.Workspace, from, s.visit)); err != nil || s.visited == 0 {
+			return err
+		}
+		// A file that only an uncommitted rule ignores would be committed from here.
+		_, err := t.Git(ctx, t.Dir, "clean", "--force", "-d", "--quiet")
+		return err
+	})
+}
+
+// ownIgnored names the first few ignored files that the worker made or changed.
+func (t Tree) ownIgnored(ctx context.Context) (found []string, err error) {
+	const few = 5
+	err = t.between(func(parent, own *os.Root) error {
+		return t.walkIgnored(ctx, t.Home(), own, func(rel string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case len(found) == few:
+				return fs.SkipAll
+			case entry.IsDir() && (slices.Contains(rebuilt, entry.Name()) || slices.Contains(dependencies, entry.Name())):
+				return fs.SkipDir
+			case entry.Type().IsRegular():
+				mine, ok := setting(own, rel)
+				if theirs, there := setting(parent, rel); !ok || !there || !bytes.Equal(mine, theirs) {
+					found = append(found, strings.TrimPrefix(rel, t.Prefix))
+				}
+			}
+			return nil
+		})
+	})
+	return found, err
+}
+
+// setting reads a file that is small enough to be one.
+func setting(root *os.Root, rel string) (content []byte, ok bool) {
+	if info, err := root.Lstat(rel); err != nil || !info.Mode().IsRegular() || info.Size() > maxSetting {
+		return nil, false
+	}
+	content, err := root.ReadFile(rel)
+	return content, err == nil
 }
 
 type supplier struct {
@@ -65,7 +122,8 @@ func (s *supplier) visit(rel string, entry fs.DirEntry, err error) error {
 	if err != nil {
 		return nil
 	}
-	skipped := s.hides(rel) || slices.Contains(rebuilt, entry.Name())
+	inside := strings.TrimPrefix(rel, s.prefix)
+	skipped := s.hides(inside) || slices.Contains(rebuilt, entry.Name())
 	switch {
 	case entry.IsDir() && !skipped && slices.Contains(dependencies, entry.Name()):
 		if err := s.share(rel); err != nil {
@@ -77,30 +135,52 @@ func (s *supplier) visit(rel string, entry fs.DirEntry, err error) error {
 	}
 	s.visited++
 	info, err := entry.Info()
-	if err != nil || skipped || !info.Mode().IsRegular() || info.Size() > maxSetting || s.visited > maxSettings && strings.Contains(rel, "/") {
+	if err != nil || skipped || s.visited > maxSettings && strings.Contains(inside, "/") {
 		return nil
 	}
-	target := path.Join(s.prefix, rel)
-	content, err := s.from.ReadFile(rel)
-	if _, missing := s.to.Lstat(target); err != nil || missing == nil {
+	content, ok := setting(s.from, rel)
+	if !ok || s.has(rel) {
 		return nil
 	}
-	return errors.Join(s.to.MkdirAll(path.Dir(target), 0o777), s.to.WriteFile(target, content, info.Mode().Perm()))
+	return errors.Join(s.to.MkdirAll(path.Dir(rel), 0o777), s.to.WriteFile(rel, content, info.Mode().Perm()))
 }
 
-// share links each entry of a folder, not the folder itself: a rule such as
-// "node_modules/" does not match a link, and tools keep caches in there.
+func (s *supplier) has(rel string) bool {
+	_, err := s.to.Lstat(rel)
+	return err == nil
+}
+
+// shareAbove shares the dependencies in the folders above the workspace, where a
+// repository of many packages keeps them. Nothing is copied from up there.
+func (s *supplier) shareAbove() (err error) {
+	for dir := path.Clean(s.prefix); dir != "."; {
+		dir = path.Dir(dir)
+		for _, name := range dependencies {
+			rel := path.Join(dir, name)
+			if info, missing := s.from.Stat(rel); missing == nil && info.IsDir() && !s.has(rel) && !strings.HasPrefix(s.prefix, rel+"/") {
+				err = errors.Join(err, s.share(rel))
+			}
+		}
+	}
+	return err
+}
+
+// share links each entry of a folder, not the folder itself, since tools keep
+// caches in there.
 func (s *supplier) share(rel string) error {
 	entries, _ := fs.ReadDir(s.from.FS(), rel)
-	if err := s.to.MkdirAll(path.Join(s.prefix, rel), 0o777); err != nil {
+	// The links must never be committed, and git reads no rules through a link.
+	if err := errors.Join(s.to.MkdirAll(rel, 0o777), s.to.WriteFile(path.Join(rel, ".gitignore"), []byte("*\n"), 0o666)); err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		name := path.Join(rel, entry.Name())
-		if strings.HasPrefix(entry.Name(), ".") && slices.Contains(rebuilt, entry.Name()) {
+		// The parent's may be a link too, which goes when the parent is merged.
+		target, err := filepath.EvalSymlinks(filepath.Join(s.from.Name(), name))
+		if err != nil || s.has(name) || strings.HasPrefix(entry.Name(), ".") && slices.Contains(rebuilt, entry.Name()) {
 			continue
 		}
-		if err := s.to.Symlink(filepath.Join(s.from.Name(), name), path.Join(s.prefix, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := s.to.Symlink(target, name); err != nil {
 			return err
 		}
 	}
