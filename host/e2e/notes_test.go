@@ -57,7 +57,7 @@ func TestAskIsOfferedOnlyToAPerson(t *testing.T) {
 func TestSkillsAndCommandsLoadAsPeopleWriteThem(t *testing.T) {
 	w := newWorld(t, files{
 		".claude/skills/own/SKILL.md":  "---\ndescription: The project's own\n---\nOwn steps.",
-		".bulkhead/commands/git/pr.md": "---\nargument-hint: [number] [who]\n---\nReview PR $1 ($ARGUMENTS).",
+		".bulkhead/commands/git/pr.md": "---\nargument-hint: [number] [who]\n---\nReview PR $1 ($ARGUMENTS) for $10.",
 	})
 	w.write(w.home+"/.agents/skills/release/skill.md", "\ufeff---\r\nname: release\r\ndescription: Use when: shipping\r\n---\r\nTag it.\r\n")
 	w.write(w.home+"/.agents/skills/release/docs/more.md", "Then push.")
@@ -75,7 +75,7 @@ func TestSkillsAndCommandsLoadAsPeopleWriteThem(t *testing.T) {
 	load("own")
 	w.run("/git:pr 7 $1").ok()
 	w.wantResults("Own steps.")
-	contains(t, w.lastRequest().Messages[0].Text, "Review PR 7 (7 $1).")
+	contains(t, w.lastRequest().Messages[0].Text, "Review PR 7 (7 $1) for $10.")
 }
 
 func TestManySkillsDoNotFillTheWindow(t *testing.T) {

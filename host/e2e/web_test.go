@@ -34,6 +34,7 @@ func TestPagesComeAsMarkdownInPieces(t *testing.T) {
 	page("/docs/guide", "text/html", `<nav>Menu</nav><main><h1>Guide<a href="#top">¶</a></h1><p>See <a href="next">next</a>.</p><pre><code>a &lt; b</code></pre>`+
 		strings.Repeat("<p>Filler that goes on and on.</p>", 900)+`<h2 id="last">Last <a href="#last">part</a></h2><p>The end.</p></main>`)
 	page("/korean", "text/html; charset=euc-kr", "<p>\xc7\xd1\xb1\xdb</p>")
+	page("/app", "text/html", `<base href="/v2/"><main hidden>Old</main><main></main><table><tr><th>int | str<td><a href="x">x</a></table>`)
 	page("/picture", "image/png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00")
 	mux.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
 		for range 1 << 14 {
@@ -44,11 +45,12 @@ func TestPagesComeAsMarkdownInPieces(t *testing.T) {
 	})
 	url, grant := serve(t, mux)
 	w.configure(grant)
-	for _, path := range []string{"/docs/guide", "/docs/guide#last", "/korean", "/picture", "/missing", "/endless"} {
+	for _, path := range []string{"/docs/guide", "/docs/guide#last", "/korean", "/app", "/picture", "/missing", "/endless"} {
 		w.server.Add(webFetch(url + path))
 	}
 	w.run("read").ok()
-	w.wantResults("# Guide\n\nSee [next]("+url+"/docs/next).\n\n```\na < b\n```", "## Last part\n\nThe end.", "한글", "image/png, not text", "404", "past 8 MiB")
+	w.wantResults("# Guide\n\nSee [next]("+url+"/docs/next).\n\n```\na < b\n```", "## Last part\n\nThe end.", "한글",
+		`|int \| str|[x](`+url+"/v2/x)|", "image/png, not text", "404", "past 8 MiB")
 	lacks(t, w.results()[0], "Menu", "The end.")
 
 	w.server.Add(webFetch(regexp.MustCompile(`http\S+#from=\d+`).FindString(w.results()[0])))

@@ -40,14 +40,14 @@ func TestRecallFindsWordsHoweverTheyAreWritten(t *testing.T) {
 	echo := said("echoed zebra")
 	echo.Echo = true
 	converse(t, store, said("The port is set in the config."), said(`We "deployed" to C:\ with the Blue-Green script.`), said("The script is long."),
-		said("데이터베이스는 포스트그레스로 정했습니다"), said("我们决定使用缓存服务器"), said("Überprüfung der Daten"), echo,
+		said("데이터베이스는 포스트그레스로 정했습니다"), said("我们决定使用缓存服务器"), said("Überprüfung der Daten"), said("값을 바꿨다"), said("마지막"), echo,
 		said(strings.Repeat("filler ", 500)+"the needle is here"+strings.Repeat(" filler", 500)))
 	check(t, converse(t, store, said("kept giraffe"), said("undone zebra")).Rewind(2))
 
 	for query, want := range map[string]string{
 		"the deploying SCRIPTS": "Blue-Green", "데이터베이스를 뭘로": "포스트그레스", "\u1103\u1166\u110b\u1175\u1110\u1165": "포스트그레스", "缓存服务": "决定",
 		"überprüfung": "Daten", "needle": "the needle is here", "giraffe": "kept", "staging": "note: staging is slow",
-		"zebra": "", "assistant role": "", "port": "",
+		"값은": "바꿨다", "마을": "", "zebra": "", "assistant role": "", "port": "",
 	} {
 		window := []model.Message{{Text: "The port is set in the config."}}
 		best, _, err := Recall(t.Context(), store, []string{"note: staging is slow"}, query, 3, window)

@@ -58,7 +58,7 @@ func parse(words string) query {
 
 func stem(word string) string {
 	for _, particle := range particles {
-		if rest, ok := strings.CutSuffix(word, particle); ok && utf8.RuneCountInString(rest) >= 2 {
+		if rest, ok := strings.CutSuffix(word, particle); ok && (utf8.RuneCountInString(rest) >= 2 || isShortNoun(rest, particle)) {
 			return rest
 		}
 	}
@@ -68,6 +68,13 @@ func stem(word string) string {
 		}
 	}
 	return word
+}
+
+// isShortNoun reports whether one syllable before a particle is surely a word: it ends
+// in a consonant, and few words end as the particle does. So 값을 is cut, and 마을 is not.
+func isShortNoun(syllable, particle string) bool {
+	const lettersWithFinal = 3
+	return utf8.RuneCountInString(norm.NFD.String(syllable)) == lettersWithFinal && slices.Contains([]string{"은", "을", "에", "에서", "으로"}, particle)
 }
 
 // fold lowers ASCII only, which is fast and keeps every offset. Other letters are

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -102,13 +103,16 @@ func quoteValues(matter string) string {
 // expand puts the arguments in place of $ARGUMENTS and $1 to $9, or else after the
 // text. Nothing in them is expanded in turn, and nothing is run.
 func expand(body, arguments string) string {
-	pairs := []string{"$ARGUMENTS", arguments}
-	for i, word := range strings.Fields(arguments) {
-		if i < 9 {
-			pairs = append(pairs, fmt.Sprint("$", i+1), word)
+	words := strings.Fields(arguments)
+	expanded := regexp.MustCompile(`\$(ARGUMENTS|\d+)`).ReplaceAllStringFunc(body, func(place string) string {
+		if place == "$ARGUMENTS" {
+			return arguments
 		}
-	}
-	expanded := strings.NewReplacer(pairs...).Replace(body)
+		if n, _ := strconv.Atoi(place[1:]); len(place) == 2 && n >= 1 && n <= len(words) {
+			return words[n-1]
+		}
+		return place
+	})
 	if expanded == body && arguments != "" {
 		return body + "\n\n" + arguments
 	}

@@ -34,6 +34,11 @@ func markdown(source string, address *url.URL, id string) (page string, start in
 			section.Parent.InsertBefore(&html.Node{Type: html.TextNode, Data: sectionMark}, section)
 		}
 	}
+	if base := find(document, func(n *html.Node) bool { return n.Data == "base" && attribute(n, "href") != "" }); base != nil {
+		if resolved, err := address.Parse(attribute(base, "href")); err == nil {
+			address = resolved
+		}
+	}
 	content := mainContent(document, address)
 	tidy(content)
 	convert := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
@@ -52,7 +57,7 @@ func markdown(source string, address *url.URL, id string) (page string, start in
 // mainContent believes a page that marks its content. Readability guesses for the
 // others, but it drops lists of links, which may be all that an index has.
 func mainContent(document *html.Node, address *url.URL) *html.Node {
-	if main := find(document, func(n *html.Node) bool { return n.Data == "main" || attribute(n, "role") == "main" }); main != nil {
+	if main := find(document, isMain); main != nil {
 		return main
 	}
 	if readability.CheckDocument(document) {
@@ -63,10 +68,26 @@ func mainContent(document *html.Node, address *url.URL) *html.Node {
 	return document
 }
 
+// isMain passes over an element that is hidden, or that a script has yet to fill.
+func isMain(n *html.Node) bool {
+	if n.Data != "main" && attribute(n, "role") != "main" || slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" }) {
+		return false
+	}
+	for below := range n.Descendants() {
+		if below.Type == html.TextNode && strings.TrimSpace(below.Data) != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // tidy removes clutter, and the targets of links within the page.
 func tidy(n *html.Node) {
 	for _, child := range slices.Collect(n.ChildNodes()) {
 		switch {
+		case child.Type == html.TextNode && strings.Contains(child.Data, "|") && inCell(child):
+			// With escaping off, the converter would let a bar end the cell.
+			child.Data = strings.ReplaceAll(child.Data, "|", `\|`)
 		case child.Type != html.ElementNode:
 		case slices.Contains(clutter, child.Data) || isPermalink(child):
 			n.RemoveChild(child)
@@ -78,6 +99,10 @@ func tidy(n *html.Node) {
 			tidy(child)
 		}
 	}
+}
+
+func inCell(n *html.Node) bool {
+	return slices.ContainsFunc(slices.Collect(n.Ancestors()), func(above *html.Node) bool { return above.Data == "td" || above.Data == "th" })
 }
 
 func isPermalink(n *html.Node) bool {
