@@ -31,7 +31,8 @@ func TestACPWithTheTypeScriptSDK(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "node", moduleDir+"/host/e2e/testdata/acp/client.mjs", binDir+"/bulkhead")
-	cmd.Dir, cmd.Env = w.dir, append(w.env, "NODE_PATH="+os.Getenv("NODE_PATH"))
+	w.env = append(w.env, "NODE_PATH="+os.Getenv("NODE_PATH"))
+	cmd.Dir, cmd.Env = w.dir, w.env
 	out, err := cmd.CombinedOutput()
 	want := `completed read Read a.txt
 permission ["one\n","two\n"] allow_once,allow_always,reject_once
