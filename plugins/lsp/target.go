@@ -130,7 +130,7 @@ func (q *question) likeliest(docs []source.Document) []mention {
 			}
 		}
 	}
-	all := append(owned, others...)
+	all := slices.Concat(owned, others)
 	q.unasked = max(0, len(all)-maxMentions)
 	return all[:len(all)-q.unasked]
 }

@@ -62,6 +62,7 @@ func connect(s *server, c caller, pipe sdk.PipeID) *connection {
 	return conn
 }
 
+//nolint:staticcheck // Roots are deprecated in the newest protocol, and servers still ask for them.
 func (c *connection) newClient(from caller, server string) *mcp.Client {
 	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}, ProgressNotificationHandler: c.progress}
 	granted, told := from.Roots[server]
