@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,17 +84,8 @@ func offerTrust(cmd *cobra.Command, options config.Options, status trust.Status,
 	case !ask:
 		return conclude(cmd, nil, "This project is not trusted.")
 	}
-	// Only the flag counts: yes in the settings or the environment is about commands.
-	if yes, _ := cmd.Flags().GetBool("yes"); !yes {
-		cmd.PrintErr("Trust this project? [y/N] ")
-		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		if answer == "" {
-			cmd.PrintErrln()
-			return errors.New("there was no answer, so the project is not trusted; in a script, run `bulkhead trust --yes`")
-		}
-		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-			return errors.New("the project is not trusted")
-		}
+	if err := confirmer(cmd)("", "Trust this project?"); err != nil {
+		return fmt.Errorf("the project is not trusted: %w", err)
 	}
 	return conclude(cmd, grant(), "This project is trusted until one of these files changes.")
 }

@@ -60,7 +60,7 @@ func goInstall(dir, packages string) error {
 var testPlugins sync.Map
 
 // testPlugin builds testdata/bulkhead-plugin-NAME, once, and returns its path.
-func testPlugin(t *testing.T, name string) string {
+func testPlugin(t testing.TB, name string) string {
 	t.Helper()
 	dir, file := filepath.Join(binDir, "testdata"), "bulkhead-plugin-"+name
 	build, _ := testPlugins.LoadOrStore(name, sync.OnceValue(func() error { return goInstall(dir, "./host/e2e/testdata/"+file) }))

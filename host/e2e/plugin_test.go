@@ -16,7 +16,7 @@ const userPlugins = "/.local/share/bulkhead/plugins/"
 // unruly returns a path at which the test plugin has a name and a version.
 func (w *world) unruly(name, version string) string {
 	w.t.Helper()
-	path, built := filepath.Join(w.outside, "v"+version, "bulkhead-plugin-"+name), testPlugin(w.t.(*testing.T), "unruly")
+	path, built := filepath.Join(w.outside, "v"+version, "bulkhead-plugin-"+name), testPlugin(w.t, "unruly")
 	w.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	if w.exists(path) {
 		return path
