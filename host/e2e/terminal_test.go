@@ -95,16 +95,12 @@ func TestTerminalInput(t *testing.T) {
 	s.press("\x15read @s\tn\t").see("│ read @src/notes.txt").press("\r").see("One.", "✓", idle)
 	contains(t, w.lastAsked().Last().Text, "the plan")
 
-	s.press("한글 입력x\x7f").until("the cursor after the wide characters", func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.emulator.CursorPosition().X == 2+9
-	})
+	s.enter("/help").see("Ctrl+O", idle).cursorAt(2).press("한글 입력x\x7f").cursorAt(2 + 9)
 	s.press("\n\x1b[200~if x {\r\n\ty\r\n}\x1b[201~").see("[paste 1: 3 lines]").press("\r").see("Two.", "✓", idle)
 	contains(t, w.lastAsked().Last().Text, "한글 입력\nif x {\n\ty\n}")
 	s.press(keyCtrlO).see("work code").enter("/quit").exits()
 
-	w.terminal(80, "--continue").see("› read @src/notes.txt", "Two.", idle).press(keyUp, keyUp, keyUp).see("│ read @src/notes.txt")
+	w.terminal(80, "--continue").see("› read @src/notes.txt", "Two.", idle).press(keyUp, keyUp, keyUp, keyUp).see("│ read @src/notes.txt")
 }
 
 func TestTerminalKeepsForeignTextAsText(t *testing.T) {

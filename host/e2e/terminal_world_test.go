@@ -162,6 +162,16 @@ func (s *screen) once(texts ...string) *screen {
 	return s
 }
 
+// cursorAt waits for the real cursor, where an input method composes, to reach a column.
+func (s *screen) cursorAt(column int) *screen {
+	s.t.Helper()
+	return s.until(fmt.Sprint("the cursor in column ", column), func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.emulator.CursorPosition().X == column
+	})
+}
+
 func (s *screen) press(keys ...string) *screen {
 	s.t.Helper()
 	if _, err := s.tty.WriteString(strings.Join(keys, "")); err != nil {

@@ -124,14 +124,25 @@ func (m *model) submit() {
 		return
 	}
 	in.remember(line)
-	if c := m.chat; c != nil {
-		m.working.Go(func() {
-			if err := c.SaveTyped(line); err != nil {
-				c.Logger.Warn("cannot save the input history", "error", err)
-			}
-		})
+	if m.chat != nil {
+		m.save(line)
 	}
 	m.enter(line)
+}
+
+// save adds a line to the input history in the background, after the one before it.
+func (m *model) save(line string) {
+	c, earlier, saved := m.chat, m.saved, make(chan struct{})
+	m.saved = saved
+	m.working.Go(func() {
+		defer close(saved)
+		if earlier != nil {
+			<-earlier
+		}
+		if err := c.SaveTyped(line); err != nil {
+			c.Logger.Warn("cannot save the input history", "error", err)
+		}
+	})
 }
 
 // step goes round a list of n, from an index or from -1 for none.

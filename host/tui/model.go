@@ -40,6 +40,8 @@ type model struct {
 	stopping bool
 	began    time.Time
 	working  sync.WaitGroup
+	// saved is closed once the latest input is in the history file.
+	saved chan struct{}
 	// queued lines wait for that one to end; steering waits for the turn's next step.
 	queued, steering []string
 

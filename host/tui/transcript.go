@@ -34,7 +34,9 @@ type transcript struct {
 	queue   []string
 	// printing is set while a printMsg is on its way.
 	printing bool
-	last     kind
+	// odd flips with each printing.
+	odd  bool
+	last kind
 }
 
 func (t *transcript) add(lines ...string) { t.queue = append(t.queue, lines...) }
@@ -49,7 +51,7 @@ func (t *transcript) block(k kind, lines ...string) {
 
 // take returns as many lines as fit in room rows, and at least one row.
 func (t *transcript) take(room int) string {
-	t.printing = false
+	t.printing, t.odd = false, !t.odd
 	var lines []string
 	for room = max(room, 1); len(t.queue) > 0 && room > 0; {
 		line, rows := t.queue[0], 1

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/phrase"
@@ -24,6 +25,10 @@ func (m *model) View() tea.View {
 	lines, cursor := m.frame()
 	view := tea.NewView(strings.Join(lines, "\n"))
 	view.Cursor = cursor
+	// Printing leaves the cursor above the box, and Bubble Tea puts it back only for a changed view.
+	if m.out.odd {
+		view.Content = ansi.ResetStyle + view.Content
+	}
 	return view
 }
 
