@@ -30,7 +30,10 @@ func (f *Filter) Write(d model.Delta) {
 		f.step(f.reasoning, func() { f.reasoning.Write(d.Reasoning) })
 	case d.Text != "":
 		f.step(f.reasoning, f.reasoning.Close)
-		f.step(f.text, func() { f.text.Write(d.Text) })
+		// A call written as text can take minutes, and people should see that it grows.
+		if !f.step(f.text, func() { f.text.Write(d.Text) }) && strings.TrimSpace(d.Text) != "" {
+			f.emit(model.Delta{Arguments: d.Text})
+		}
 	default:
 		f.emit(d)
 	}
@@ -42,8 +45,8 @@ func (f *Filter) Flush() {
 	f.step(f.text, f.text.Close)
 }
 
-// step advances a scanner and emits what that set free.
-func (f *Filter) step(s *markup.Scanner, advance func()) {
+// step advances a scanner and emits what that set free, if anything.
+func (f *Filter) step(s *markup.Scanner, advance func()) (emitted bool) {
 	prose, reasoning := s.Prose.Len(), s.Reasoning.Len()
 	advance()
 	freed := model.Delta{Text: since(&s.Prose, prose)}
@@ -53,8 +56,10 @@ func (f *Filter) step(s *markup.Scanner, advance func()) {
 	for _, d := range []model.Delta{{Reasoning: since(&s.Reasoning, reasoning)}, freed} {
 		if d != (model.Delta{}) {
 			f.emit(d)
+			emitted = true
 		}
 	}
+	return emitted
 }
 
 func since(b *strings.Builder, offset int) string { return b.String()[offset:] }
