@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,16 +15,13 @@ import (
 	"sync"
 
 	"example.com/bulkhead/host/agent"
-	"example.com/bulkhead/host/event"
-	"example.com/bulkhead/host/model"
-	"example.com/bulkhead/host/prompt"
-	"example.com/bulkhead/host/tokens"
 	"example.com/bulkhead/sdk/paths"
-	"example.com/bulkhead/sdk/text"
 )
 
 // maxAttachment is more text than any window holds, and the largest image that servers take.
 const maxAttachment = 20 << 20
+
+var errHidden = errors.New("a deny rule hides it from the model")
 
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(])@(?:"([^"\n]+)"|(\S+))`) })
 
@@ -39,21 +35,14 @@ func (s *Session) Attach(ctx context.Context, words string) (input agent.Input, 
 			attached = append(attached, name)
 		}
 	}
-	if len(attached) == 0 {
-		return input, nil, nil
+	var enclosures []Enclosure
+	for _, name := range attached {
+		enclosures = append(enclosures, Enclosure{Name: name, Path: name})
 	}
-	connected, err := s.link(ctx, s.Server())
+	err = s.encloseAll(ctx, &input, enclosures, func(name string, err error) error { return fmt.Errorf("cannot attach %s: %w", name, err) })
 	if err != nil {
 		return input, nil, err
 	}
-	s.Secrets.LearnFiles(s.Root.Dir(), s.gate.Rules.Hidden())
-	info := connected.client.Info()
-	for _, name := range attached {
-		if err := s.attach(&input, name, info.Vision, prompt.ResultLimit(info.Window, len(attached))); err != nil {
-			return input, nil, fmt.Errorf("cannot attach %s: %w", name, err)
-		}
-	}
-	input.Attached = strings.TrimSpace(input.Attached)
 	return input, attached, nil
 }
 
@@ -82,40 +71,13 @@ func (s *Session) locate(name string) (root *os.Root, rel string, err error) {
 	for _, dir := range s.gate.Pool.Readable {
 		if rel, ok := paths.Within(dir, abs); ok {
 			if dir == s.Root.Dir() && s.gate.Hides(rel) {
-				return nil, "", errors.New("a deny rule hides it from the model")
+				return nil, "", errHidden
 			}
 			root, err = os.OpenRoot(dir)
 			return root, rel, err
 		}
 	}
 	return nil, "", errors.New("it is outside the workspace; copy it in, or start with --allow-read")
-}
-
-func (s *Session) attach(input *agent.Input, name string, vision bool, limit int) error {
-	content, err := s.contentOf(name)
-	if err != nil {
-		return err
-	}
-	kind := http.DetectContentType(content)
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		if !vision {
-			return errors.New("this model cannot see images")
-		}
-		input.Images = append(input.Images, model.Image{MediaType: kind, Data: content})
-		return nil
-	}
-	decoded, _, err := text.Decode(content)
-	if err != nil || kind == "application/pdf" {
-		return errors.New("it is neither text nor an image; name it without the @, and the model can read it with a tool")
-	}
-	// Masking comes first, since half of a secret is not recognised.
-	whole := s.Secrets.Mask(strings.ReplaceAll(decoded, "\r\n", "\n"))
-	shown := tokens.Cut(whole, limit, tokens.Text)
-	if shown != whole {
-		s.emit(event.Event{Type: event.Notice, Text: name + " is too long for the window, so the model gets only its start and end."})
-	}
-	input.Attached += fmt.Sprintf("<attached path=%q>\n%s\n</attached>\n\n", name, strings.TrimRight(shown, "\n"))
-	return nil
 }
 
 // contentOf returns a file's bytes, or the names in a folder.

@@ -1,14 +1,11 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,17 +18,12 @@ import (
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/history"
-	"example.com/bulkhead/host/model"
-	"example.com/bulkhead/host/prompt"
 	"example.com/bulkhead/host/rule"
 	"example.com/bulkhead/host/sandbox"
-	"example.com/bulkhead/host/tokens"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/host/trust"
 	"example.com/bulkhead/host/undo"
 	"example.com/bulkhead/host/workspace"
-	"example.com/bulkhead/sdk/paths"
-	"example.com/bulkhead/sdk/text"
 )
 
 // defaultSilence is long enough for a search of a huge tree on a cold disk.
@@ -173,67 +165,6 @@ func (s *Session) Turn(ctx context.Context, input agent.Input) event.Outcome {
 		}
 	}
 	return s.agent.Turn(ctx, input)
-}
-
-// Enclosure is a file or an image that an editor sends with a request.
-type Enclosure struct {
-	// Name is what the model knows it by, and Path the file that it is from, if any.
-	Name, Path string
-	// Content is nil for a link, which is read as an @path is.
-	Content []byte
-}
-
-// Enclose adds enclosures to a request, under the rules of Attach. One that cannot be
-// added is left out with a notice, since editors also send what merely is open.
-func (s *Session) Enclose(ctx context.Context, input *agent.Input, enclosures []Enclosure) error {
-	if len(enclosures) == 0 {
-		return nil
-	}
-	connected, err := s.link(ctx, s.Server())
-	if err != nil {
-		return err
-	}
-	s.Secrets.LearnFiles(s.Root.Dir(), s.gate.Rules.Hidden())
-	info := connected.client.Info()
-	if input.Attached != "" {
-		input.Attached += "\n\n"
-	}
-	for _, e := range enclosures {
-		if err := s.enclose(input, e, info.Vision, prompt.ResultLimit(info.Window, len(enclosures))); err != nil {
-			s.emit(event.Event{Type: event.Notice, Text: s.Secrets.Mask(fmt.Sprintf("%s is not attached: %v.", e.Name, err))})
-		}
-	}
-	input.Attached = strings.TrimSpace(input.Attached)
-	return nil
-}
-
-func (s *Session) enclose(input *agent.Input, e Enclosure, vision bool, limit int) error {
-	if e.Content == nil {
-		return s.attach(input, e.Path, vision, limit)
-	}
-	if abs, err := paths.Resolve(s.Root.Dir(), e.Path); err == nil && e.Path != "" {
-		if rel, ok := paths.Within(s.Root.Dir(), abs); ok && s.gate.Hides(rel) {
-			return errors.New("a deny rule hides it from the model")
-		}
-	}
-	if kind := http.DetectContentType(e.Content); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		if !vision {
-			return errors.New("this model cannot see images")
-		}
-		input.Images = append(input.Images, model.Image{MediaType: kind, Data: e.Content})
-		return nil
-	}
-	decoded, _, err := text.Decode(e.Content)
-	if err != nil || bytes.HasPrefix(e.Content, []byte("%PDF-")) {
-		return errors.New("it is neither text nor an image")
-	}
-	whole := s.Secrets.Mask(strings.ReplaceAll(decoded, "\r\n", "\n"))
-	shown := tokens.Cut(whole, limit, tokens.Text)
-	if shown != whole {
-		s.emit(event.Event{Type: event.Notice, Text: e.Name + " is too long for the window, so the model gets only its start and end."})
-	}
-	input.Attached += fmt.Sprintf("<attached path=%q>\n%s\n</attached>\n\n", e.Name, strings.TrimRight(shown, "\n"))
-	return nil
 }
 
 // Steer adds words to the running turn. It is safe to call at any time; words that
