@@ -15,15 +15,15 @@ func TestLiveWorkersOnTwoServers(t *testing.T) {
 	relays, settings := map[string]*relay{}, "tools = [\"Task\"]\n"
 	for name := range briefs {
 		relays[name] = newRelay(t, startLlama(t, liveFile(t, "LIVE_TINY_MODEL"), 4096, "--threads", "1"))
-		// One sentence is enough, and the model may never end by itself.
-		relays[name].edit = func(body map[string]any) { body["stop"] = []string{"."} }
-		settings += fmt.Sprintf("[profiles.%s]\nurl = %q\n", name, relays[name].start())
+		// Left alone, so small a model copies the prompt's example call, without end.
+		relays[name].edit = func(body map[string]any) { body["grammar"] = `root ::= [A-Z] [A-Za-z ]{4,40} "."` }
+		settings += fmt.Sprintf("[profiles.%s]\nurl = %q\nmodel = \"tiny\"\nctx = 4096\n", name, relays[name].start())
 	}
 	w.configure(settings)
 	order := []string{"left", "right"}
 	task := func(name string) args { return args{"name": name, "model": name, "task": briefs[name]} }
 	w.server.Add(calls(call("Task", task(order[0])), call("Task", task(order[1]))), say("Both answered."))
-	t.Log(w.runLive("--max-steps", "10", "Ask both.").ok().stderr, w.bulkhead("workers").ok().stdout)
+	t.Log(w.run("--max-steps", "10", "Ask both.").ok().stderr, w.bulkhead("workers").ok().stdout)
 
 	for i, name := range order {
 		steps := relays[name].exchanges()
