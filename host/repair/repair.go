@@ -93,7 +93,17 @@ func (r *Repairer) Reply(reply model.Reply) Outcome {
 	if written := r.fromText(reply, &out); len(written) > 0 {
 		r.addWritten(&out, written, reply.Cut)
 	}
+	if onlyResult(out.Message.Text) {
+		out.Message.Text = ""
+	}
 	return out
+}
+
+// onlyResult reports that the model has written a tool's result and nothing else.
+// That is no answer, and in the history it would pass for a real one.
+func onlyResult(text string) bool {
+	rest, opened := strings.CutPrefix(strings.TrimSpace(text), "<tool_response>")
+	return opened && strings.HasSuffix(rest, "</tool_response>")
 }
 
 // addWritten adds the calls found in text. Beside calls that the server parsed

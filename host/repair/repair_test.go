@@ -223,3 +223,12 @@ func TestOtherPeoplesSchemas(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInventedResultIsNoAnswer(t *testing.T) {
+	const result = "<tool_response>\nEdited a.\n</tool_response>"
+	for text, want := range map[string]string{result + "\n": "", "It sent " + result: "It sent " + result, result + " is the form.": result + " is the form."} {
+		if got := repairer.Reply(model.Reply{Message: model.Message{Text: text}}).Message.Text; got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}

@@ -66,7 +66,7 @@ func edit(ctx context.Context, call *sdk.Call, args editArgs) (sdk.Result, error
 			outcomes[i].err = cmp.Or(outcomes[i].err, err)
 		}
 	}
-	return report(call, outcomes), nil
+	return report(call, withoutEcho(items, outcomes)), nil
 }
 
 // byFile groups the indexes of items that reach the same file, by any name.

@@ -63,8 +63,9 @@ func TestBatchGoesOnPastAFailure(t *testing.T) {
 	want := `Edited a at line 1.
 Edited b in 2 places, at lines 1, 1.
 Edited a at line 1.
-Item 2 failed: a: old_string was not found. The nearest lines:
-2	two
+Item 2 failed: a: old_string was not found. Copy it from the file, which holds:
+1
+two
 Item 5 failed: new_string is missing; to delete the text, send ""
 The other items are saved. Correct and send again only: 2, 5.`
 	if got.Text != want || !got.Failed {
@@ -215,5 +216,17 @@ func TestAnEditGivenBothAloneAndInTheBatchIsOneEdit(t *testing.T) {
 	got := kit.Run("Edit", `{"file_path":"a","old_string":"x","new_string":"x x","edits":[{"old_string":"x","new_string":"x x"}]}`)
 	if got.Failed || got.Text != "Edited a at line 1." || kit.File("a") != "x x\n" {
 		t.Errorf("got %q, and the file holds %q", got.Text, kit.File("a"))
+	}
+}
+
+func TestAChangeGivenAloneAndInTheListIsNoFailure(t *testing.T) {
+	kit := sdktest.New(t, edit.Plugin(), map[string]string{"a": "one\n"})
+	for _, c := range []struct{ tool, list, item, want string }{
+		{"Edit", "edits", `"file_path":"a","old_string":"one","new_string":"two"`, "Edited a at line 1."},
+		{"Write", "files", `"file_path":"b","content":"x\n"`, "Created b (1 line)."},
+	} {
+		if got := kit.Run(c.tool, `{`+c.item+`,"`+c.list+`":[{`+c.item+`}]}`); got.Failed || got.Text != c.want {
+			t.Errorf("%s: got %s", c.tool, got.Text)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,15 @@ import (
 type outcome struct {
 	text string
 	err  error
+}
+
+// withoutEcho leaves out the failure of a second item that only repeats the first:
+// models give one change both on its own and in the list.
+func withoutEcho[T any](items []T, outcomes []outcome) []outcome {
+	if len(items) == 2 && outcomes[1].err != nil && reflect.DeepEqual(items[0], items[1]) {
+		return outcomes[:1]
+	}
+	return outcomes
 }
 
 // report lists the outcomes within the budget. If that is short, the successes

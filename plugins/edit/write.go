@@ -39,7 +39,7 @@ func write(_ context.Context, call *sdk.Call, args writeArgs) (sdk.Result, error
 	for i, item := range items {
 		outcomes[i].text, outcomes[i].err = item.write(call, written)
 	}
-	return report(call, outcomes), nil
+	return report(call, withoutEcho(items, outcomes)), nil
 }
 
 func (item writeItem) write(call *sdk.Call, written map[string]bool) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"example.com/bulkhead/sdk/text"
 )
@@ -17,15 +18,20 @@ const (
 	leastLikeness = 0.4
 	// leastTelling is the length below which text may be in a file by chance.
 	leastTelling = 12
+	// shortFile is the size in bytes up to which showing a file costs less than a step to read it.
+	shortFile = 600
 )
 
-// miss explains that the quotation was not found, with the nearest lines.
+// miss explains that the quotation was not found, with the nearest lines or all of a short file.
 func miss(source, quotation, replacement string) error {
 	message := "old_string was not found."
 	if len(replacement) >= leastTelling && !strings.Contains(quotation, replacement) {
 		if made := findLoose(source, replacement, true); len(made) == 1 {
 			message += fmt.Sprintf(" new_string is already at line %d.", lineNumbers(source, made)[0])
 		}
+	}
+	if len(source) <= shortFile && !isBlank(source) && utf8.ValidString(source) {
+		return errors.New(message + " Copy it from the file, which holds:\n" + strings.TrimRight(source, "\n"))
 	}
 	quoted := slices.Collect(filledLines(quotation))
 	start, likeness := nearest(source, quoted)

@@ -53,7 +53,10 @@ func Replace(source, quotation, replacement string, all bool) (Result, error) {
 	case "":
 		return Result{}, errors.New("old_string is empty; quote the text to replace, or use Append or Write")
 	case replacement:
-		return Result{}, errors.New("old_string and new_string are the same, so there is nothing to change")
+		if matches, _ := find(v.text, quotation, true); len(matches) == 0 {
+			return Result{}, miss(v.text, quotation, replacement)
+		}
+		return Result{}, errors.New("old_string and new_string are the same; put the changed text in new_string")
 	}
 	matches, loose := find(v.text, quotation, all)
 	if bare, numbered := stripNumbers(quotation); numbered && len(matches) == 0 {

@@ -72,8 +72,9 @@ func TestReplaceAllFitsEachPlace(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	long := strings.Repeat("\n0", 600)
 	for _, c := range []struct{ source, old, new, want string }{
-		{"x\nf() {\n keep()\n}", "f() {\n other()\n}", "", "nearest lines:\n2\tf() {\n3\t keep()\n4\t}"},
+		{"x\nf() {\n keep()\n}" + long, "f() {\n other()\n}", "", "nearest lines:\n2\tf() {\n3\t keep()\n4\t}"},
 		{"a b\n", "ab", "c", "not found"},
 		{"a\nb\n", "a b", "c", "not found"},
 		{"max = 10\n", "  x = 1\n", "c", "not found"},
@@ -85,7 +86,9 @@ func TestRefusals(t *testing.T) {
 		{"a \xff b\n", "a \uFFFD b", "c", "quote around them"},
 		{"a\n", "", "b", "is empty"},
 		{"a\n", "a", "a", "the same"},
-		{"a\n", " \n ", "b", "Nothing is like it"},
+		{"a\nb\n", "c", "d", "which holds:\na\nb"},
+		{"a\n", "c", "c", "not found"},
+		{long, " \n ", "b", "Nothing is like it"},
 		{"a\nb\nc\n", "a\nb\nc", "A\n// ... rest unchanged", "in place of real lines"},
 	} {
 		if got, err := replace(c.source, c.old, c.new, false); err == nil || !strings.Contains(err.Error(), c.want) {
