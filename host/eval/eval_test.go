@@ -116,7 +116,7 @@ func TestBadTasks(t *testing.T) {
 		"request.md: it is not text":        {settingsFile: "", requestFile: "\x00\x01\x02\x00\x00"},
 		"larger than 64 KiB":                {settingsFile: "", requestFile: strings.Repeat("x", maxRequest+1)},
 		"task.toml: line 2":                 {settingsFile: "\nlevel = easy"},
-		"unknown key levle":                 {settingsFile: `levle = "easy"`},
+		"unknown key stage":                 {settingsFile: `stage = "easy"`},
 		`unknown level "trivial"`:           {settingsFile: `level = "trivial"`},
 		"reads only format = 1":             {settingsFile: "format = 2\nnew = 1"},
 		"does not say how to grade":         {settingsFile: `language = "rust"`, requestFile: "r"},

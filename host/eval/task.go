@@ -108,11 +108,12 @@ func checkFiles(files fs.FS) error {
 
 func readText(files fs.FS, name string) (string, error) {
 	content, err := fs.ReadFile(files, name)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("there is no such file; a task needs %s, %s and %s/", settingsFile, requestFile, graderDir)
-	} else if err != nil {
+	case err != nil:
 		return "", err
-	} else if len(content) > maxRequest {
+	case len(content) > maxRequest:
 		return "", fmt.Errorf("it is larger than %d KiB; put long material in %s/", maxRequest>>10, startDir)
 	}
 	decoded, _, err := text.Decode(content)
