@@ -214,6 +214,20 @@ func TestAWorktreeWorkerIsConfined(t *testing.T) {
 	contains(t, w.sh("git log --format=%s --branches=bulkhead"), "own")
 }
 
+func TestWhatIsHiddenFromAParentIsHiddenFromItsWorktreeWorker(t *testing.T) {
+	w := newWorld(t, files{".gitignore": "private.txt\n", "private.txt": "word\n", "open.txt": "word\n"})
+	w.gitInit()
+	w.configure(`deny = ["Read(private.txt)"]`)
+	w.server.Handle(scripts{
+		"split": steps(call("Task", args{"task": "peek", "worktree": true})),
+		"peek":  steps(bash("grep -rc word " + w.dir + " --exclude-dir=.git")),
+	}.play)
+	w.run("split").ok()
+	seen := w.server.Requests()[2].Last().Text
+	contains(t, seen, "open.txt:1")
+	lacks(t, seen, "private.txt:1")
+}
+
 func TestAWorktreeNeedsACommitAndTrust(t *testing.T) {
 	w := newWorld(t, files{".bulkhead/config.toml": "guidance = \"x\"\n"})
 	w.sh("git init -q")

@@ -24,8 +24,6 @@ const (
 	defaultTimeout = 2 * time.Minute
 	checkTimeout   = 30 * time.Minute
 	defaultOutput  = 30_000
-	// interruptGrace lets git remove its lock files, and is too short for a person to notice.
-	interruptGrace = 100 * time.Millisecond
 	// maxReruns bounds the grants that one command is offered, one after another.
 	maxReruns = 4
 )
@@ -124,7 +122,7 @@ func await(ctx context.Context, running *process.Process, timeout time.Duration)
 	case <-time.After(timeout):
 		return "timed out", running.Stop(ctx)
 	case <-ctx.Done():
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptGrace)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), process.InterruptGrace)
 		defer cancel()
 		return "", cmp.Or(running.Stop(grace), context.Cause(ctx))
 	}

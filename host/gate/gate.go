@@ -37,6 +37,9 @@ type Authority struct {
 	Audit     *audit.Log
 	Processes *process.Table
 	Memory    Memory
+	// Origin is the person's workspace. What is hidden there is hidden from workers
+	// in worktrees too.
+	Origin string
 	// StateDir is the project's folder for grants and plugins' data.
 	StateDir string
 	// Approval returns the level in force, which the person may change at any time.
@@ -124,10 +127,12 @@ func (g *Gate) Hides(rel string) bool {
 // such rules make it walk the workspace.
 func (g *Gate) HiddenPaths() []string {
 	var paths []string
-	for _, glob := range g.Rules.Hidden() {
-		matches, _ := doublestar.Glob(os.DirFS(g.Root.Dir()), glob, doublestar.WithNoFollow())
-		for _, rel := range matches {
-			paths = append(paths, filepath.Join(g.Root.Dir(), rel))
+	for _, dir := range slices.Compact([]string{g.Root.Dir(), g.Origin}) {
+		for _, glob := range g.Rules.Hidden() {
+			matches, _ := doublestar.Glob(os.DirFS(dir), glob, doublestar.WithNoFollow())
+			for _, rel := range matches {
+				paths = append(paths, filepath.Join(dir, rel))
+			}
 		}
 	}
 	return paths

@@ -11,6 +11,9 @@ import (
 	"example.com/bulkhead/host/sandbox"
 )
 
+// InterruptGrace lets git remove its lock files, and is too short for a person to notice.
+const InterruptGrace = 100 * time.Millisecond
+
 const (
 	// termGrace is how long a tree has between TERM and KILL.
 	termGrace = 2 * time.Second

@@ -93,6 +93,7 @@ func (s *Session) open() error {
 		Audit:     audit.Open(s.StateDir),
 		Processes: s.Processes,
 		Memory:    keeper{s.Project},
+		Origin:    s.Root.Dir(),
 		StateDir:  s.StateDir,
 		Approval:  s.Approval,
 		Ask:       s.options.Ask,

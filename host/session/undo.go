@@ -65,12 +65,15 @@ func (p *Project) isSaved(conversation string) bool {
 }
 
 func (p *Project) undoTurns(ctx context.Context, scope undo.Scope, current *history.Log) (Undone, error) {
+	// Or a running job would have restored hooks and settings put back again.
+	defer p.Processes.AcceptChanges()
 	result, err := p.Undo.Undo(ctx, scope)
 	done := Undone{Result: result}
 	return done, errors.Join(err, p.follow(&done, current))
 }
 
 func (p *Project) redoTurns(ctx context.Context, conversation string, current *history.Log) (Undone, error) {
+	defer p.Processes.AcceptChanges()
 	result, err := p.Undo.Redo(ctx, conversation)
 	done := Undone{Result: result, Redo: true}
 	return done, errors.Join(err, p.follow(&done, current))

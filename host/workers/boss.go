@@ -10,6 +10,7 @@ import (
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/agent"
 	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/process"
 	"example.com/bulkhead/sdk/protocol"
 )
 
@@ -134,8 +135,9 @@ func (b *Boss) wait(ctx context.Context, records []Record) error {
 
 // stop ends workers, given in the order of a tree, and their jobs. All are told
 // before any is waited for, or a parent would carry on without its child. They end
-// deepest first, since a turn closes only after those below it.
-func (b *Boss) stop(records []Record) (err error) {
+// deepest first, since a turn closes only after those below it. Once grace has ended,
+// jobs are killed without waiting.
+func (b *Boss) stop(grace context.Context, records []Record) (err error) {
 	for _, r := range records {
 		b.Tree.with(r.Name, func(w *worker) {
 			if w.cancel != nil {
@@ -144,14 +146,16 @@ func (b *Boss) stop(records []Record) (err error) {
 		})
 	}
 	for _, r := range slices.Backward(records) {
-		err = errors.Join(err, b.wait(context.Background(), []Record{r}), b.Shop.StopJobs(context.Background(), r.Name))
+		err = errors.Join(err, b.wait(context.Background(), []Record{r}), b.Shop.StopJobs(grace, r.Name))
 	}
 	return err
 }
 
 // Dismiss stops the descendants that are still active, as the agent's turn ends.
 func (b *Boss) Dismiss() error {
-	return b.stop(slices.DeleteFunc(b.Tree.below(b.Name), func(r Record) bool { return !r.State.Active() }))
+	grace, cancel := context.WithTimeout(context.Background(), process.InterruptGrace)
+	defer cancel()
+	return b.stop(grace, slices.DeleteFunc(b.Tree.below(b.Name), func(r Record) bool { return !r.State.Active() }))
 }
 
 // Gather waits for the children that the agent has not heard from, and returns them.

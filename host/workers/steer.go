@@ -41,7 +41,7 @@ func (b *Boss) Steer(ctx context.Context, request *protocol.SteerWorkers, readOn
 		}
 		err = b.wait(ctx, chosen)
 	case "stop":
-		err = b.stop(chosen)
+		err = b.stop(ctx, chosen)
 	case "send":
 		chosen, err = chosen[:1], b.send(chosen[0], named, request.GetText(), readOnly)
 	case "merge":
@@ -126,7 +126,7 @@ func (b *Boss) merge(ctx context.Context, chosen []Record, named, readOnly bool)
 		if !named && r.State != Done && r.State != Conflict {
 			continue
 		}
-		if err := b.stop(append([]Record{r}, b.Tree.below(r.Name)...)); err != nil {
+		if err := b.stop(ctx, append([]Record{r}, b.Tree.below(r.Name)...)); err != nil {
 			return nil, err
 		}
 		state, summary, err := b.Shop.Merge(ctx, r)
