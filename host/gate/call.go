@@ -91,7 +91,11 @@ func (t *Turn) Discover(ctx context.Context, plugin *toolbox.Plugin) (*protocol.
 
 // finish adds the host's notes to a result's text, and masks it.
 func (c *call) finish(text string) string {
-	c.Secrets.LearnFiles(c.Root.Dir(), c.Rules.Hidden())
+	if len(c.files) > 0 {
+		c.Secrets.LearnFiles(c.Root.Dir(), c.Rules.Hidden())
+	} else {
+		c.Secrets.RefreshFiles(c.Root.Dir(), c.Rules.Hidden())
+	}
 	if len(c.notes) > 0 {
 		text = strings.TrimSpace(strings.TrimRight(text, "\n") + "\n" + strings.Join(c.notes, "\n"))
 	}

@@ -26,6 +26,9 @@ const (
 	settled = 2 * time.Second
 	// telltaleLine is the length from which a line is unlikely to stand in other files too.
 	telltaleLine = 20
+	// A walk is good for walkShare times as long as it took, up to longestRest.
+	walkShare   = 20
+	longestRest = 500 * time.Millisecond
 )
 
 // A scanner remembers what it saw, so that a second look is one stat a folder.
@@ -34,6 +37,14 @@ type scanner struct {
 	// seen is keyed by the hidden globs and the absolute path.
 	seen   map[[2]string]*sighting
 	learnt int
+	// walks holds the last of each workspace.
+	walks map[string]walk
+}
+
+type walk struct {
+	files []place
+	// stale is when new files should be looked for again.
+	stale time.Time
 }
 
 type sighting struct {
@@ -56,14 +67,40 @@ func (m *Masker) LearnFiles(workspace string, hidden []string) {
 	s := &m.files
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	rules := strings.Join(hidden, "\x00")
-	folders := 0
-	for queue := []place{{rel: ".", dir: true}}; len(queue) > 0; queue = queue[1:] {
+	began := time.Now()
+	files := m.visit(workspace, hidden, []place{{rel: ".", dir: true}})
+	if s.walks == nil {
+		s.walks = map[string]walk{}
+	}
+	s.walks[workspace] = walk{files: files, stale: time.Now().Add(min(walkShare*time.Since(began), longestRest))}
+}
+
+// RefreshFiles is LearnFiles for when Bulkhead has changed no file since. It reads
+// the files that it knows again if they changed, but in a large tree it looks for new
+// ones less often than a fast model takes steps. Rules that hide files get no such rest.
+func (m *Masker) RefreshFiles(workspace string, hidden []string) {
+	s := &m.files
+	s.lock.Lock()
+	last := s.walks[workspace]
+	resting := len(hidden) == 0 && time.Now().Before(last.stale)
+	if resting {
+		m.visit(workspace, nil, slices.Clone(last.files))
+	}
+	s.lock.Unlock()
+	if !resting {
+		m.LearnFiles(workspace, hidden)
+	}
+}
+
+// visit learns from places and all below them, and returns the files among them.
+func (m *Masker) visit(workspace string, hidden []string, queue []place) (files []place) {
+	s, rules, folders := &m.files, strings.Join(hidden, "\x00"), 0
+	for ; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
-		if p.dir {
-			if folders++; folders > maxFolders {
-				continue
-			}
+		if !p.dir {
+			files = append(files, p)
+		} else if folders++; folders > maxFolders {
+			continue
 		}
 		abs := filepath.Join(workspace, p.rel)
 		seen, changed := s.look([2]string{rules, abs})
@@ -74,6 +111,7 @@ func (m *Masker) LearnFiles(workspace string, hidden []string) {
 		}
 		queue = append(queue, seen.entries...)
 	}
+	return files
 }
 
 func (s *scanner) look(key [2]string) (_ *sighting, changed bool) {

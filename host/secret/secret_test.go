@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -111,6 +112,22 @@ func TestFiles(t *testing.T) {
 	write(t, dir, "a/new/prod.env", "TOKEN=next-888")
 	m.LearnFiles(dir, hidden)
 	hides(t, m, "«next-777» «next-888» «wide-111»")
+}
+
+func TestARestingScannerStillRereadsTheFilesThatItKnows(t *testing.T) {
+	dir, m := t.TempDir(), New()
+	write(t, dir, "a/.env", "TOKEN=first-111")
+	m.LearnFiles(dir, nil)
+	resting := m.files.walks[dir]
+	resting.stale = time.Now().Add(time.Hour)
+	m.files.walks[dir] = resting
+
+	write(t, dir, "a/.env", "TOKEN=second-222")
+	write(t, dir, "b/vars", "K=hidden-333")
+	m.RefreshFiles(dir, nil)
+	hides(t, m, "«second-222» hidden-333")
+	m.RefreshFiles(dir, []string{"b/vars"})
+	hides(t, m, "«hidden-333»")
 }
 
 func TestMasksSurviveARestart(t *testing.T) {
