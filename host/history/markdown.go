@@ -16,10 +16,10 @@ func Markdown(transcript []Record) string {
 		fmt.Fprintf(&page, "    %s\n\n", strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    "))
 	}
 	for _, r := range transcript {
-		switch e := r.Entry; {
-		case e.Role == model.Result:
+		switch e := r.Entry; e.Role {
+		case model.Result:
 			code(e.Text)
-		case e.Role == model.User:
+		case model.User:
 			fmt.Fprintf(&page, "## %s\n\n%s\n\n", map[bool]string{true: "You", false: "Bulkhead"}[e.Said != ""], cmp.Or(e.Said, e.Text))
 		default:
 			if text := strings.TrimSpace(e.Text); text != "" {
