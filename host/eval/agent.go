@@ -49,7 +49,10 @@ func (l *Lab) Run(ctx context.Context, task *Task, agent Agent) (Result, error) 
 	if missing := task.missing(); missing != "" {
 		return Result{Task: task, Status: Skipped, Reason: missing}, nil
 	}
-	if err := cmp.Or(l.warm(ctx, task), l.begin(task, startDir)); err != nil {
+	if err := l.begin(task, startDir); err != nil {
+		return Result{}, err
+	}
+	if err := l.agent.warm(ctx, task, l.hidden()); err != nil {
 		return Result{}, err
 	}
 	try := l.runBulkhead
@@ -75,23 +78,6 @@ func (l *Lab) Run(ctx context.Context, task *Task, agent Agent) (Result, error) 
 
 // hidden includes this program, which holds the built-in graders and solutions.
 func (l *Lab) hidden() []string { return slices.Concat(l.Hide, []string{l.grader.dir, l.self}) }
-
-// warm compiles Go's standard library before the clock starts. With this program
-// hidden, the agent's commands cannot draw on the user's build cache.
-func (l *Lab) warm(ctx context.Context, task *Task) error {
-	if l.warmed || !slices.Contains(task.Needs, "go") {
-		return nil
-	}
-	l.warmed = true
-	if err := l.begin(task); err != nil {
-		return err
-	}
-	_, err := l.agent.run(ctx, command{
-		argv: []string{"go", "build", "testing/internal/testdeps"}, policy: sandbox.Policy{Hide: l.hidden()},
-		limit: l.GradeLimit, stdout: io.Discard, stderr: io.Discard,
-	})
-	return err
-}
 
 func (l *Lab) runOther(ctx context.Context, task *Task, agent Agent) (attempt, error) {
 	policy := sandbox.Policy{Read: l.Config.AllowRead, Write: l.Config.AllowWrite, Hide: l.hidden(), Hosts: agent.Hosts, Outside: agent.Unconfined}

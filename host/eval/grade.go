@@ -43,6 +43,9 @@ func (l *Lab) grade(ctx context.Context, task *Task) (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
+	if err := l.grader.warm(ctx, task, l.Hide); err != nil {
+		return verdict{}, err
+	}
 	output := &process.Output{}
 	ended, err := l.grader.run(ctx, command{
 		argv: process.Shell(task.Grade), policy: sandbox.Policy{ReadOnly: true, Read: l.Config.AllowRead, Hide: l.Hide},

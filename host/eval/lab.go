@@ -36,7 +36,6 @@ type Lab struct {
 	Options
 	dir, self     string
 	agent, grader bench
-	warmed        bool
 }
 
 // bench is where one side works. The sides share no cache, so neither can plant
@@ -45,6 +44,7 @@ type bench struct {
 	dirs      config.Dirs
 	dir       string
 	workspace string
+	warmed    bool
 }
 
 // Open makes the temporary folder, which Close removes.
@@ -147,6 +147,20 @@ func removeAll(dir string) error {
 	return os.RemoveAll(dir)
 }
 
+// warm compiles Go's standard library once, so that no clock counts it. An agent
+// needs that most: the user's build cache is read through this program, which is hidden.
+func (b *bench) warm(ctx context.Context, task *Task, hide []string) error {
+	if b.warmed || !slices.Contains(task.Needs, "go") {
+		return nil
+	}
+	b.warmed = true
+	_, err := b.run(ctx, command{
+		argv: []string{"go", "build", "testing/internal/testdeps"}, policy: sandbox.Policy{ReadOnly: true, Hide: hide},
+		limit: 10 * time.Minute, stdout: io.Discard, stderr: io.Discard,
+	})
+	return err
+}
+
 // command is a program to run on a bench.
 type command struct {
 	argv, env, allowEnv []string
@@ -164,7 +178,7 @@ type exit struct {
 }
 
 // run returns once the command and all that it started are gone.
-func (b bench) run(ctx context.Context, c command) (exit, error) {
+func (b *bench) run(ctx context.Context, c command) (exit, error) {
 	table := process.NewTable(process.Options{Dirs: b.dirs, AllowEnv: c.allowEnv})
 	c.policy.Workspace = b.workspace
 	p, err := table.Start(process.Spec{Argv: c.argv, Env: c.env, Policy: &c.policy, Pipes: true})
