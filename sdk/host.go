@@ -36,7 +36,8 @@ type Host interface {
 
 	// Spawn starts a sandboxed program that outlives the call. It needs [Spawn].
 	Spawn(Program) (PipeID, error)
-	// Send writes to a spawned program's standard input. It needs [Spawn].
+	// Send queues data for a spawned program's standard input. It needs [Spawn].
+	// To keep a service running from call to call, use a [Relay].
 	Send(pipe PipeID, data []byte) error
 	// Receive returns what a pipe gave from offset on, waiting up to wait for
 	// the first byte. At the end the error is io.EOF, or says why it broke off.

@@ -2513,7 +2513,8 @@ type Spawn struct {
 	// A program and its arguments. It can read the workspace but not change it.
 	Argv []string `protobuf:"bytes,1,rep,name=argv,proto3" json:"argv,omitempty"`
 	// Instead of argv: a server named in the user's settings, which give its
-	// command, its environment and what it may reach.
+	// command, its environment and what it may reach. The pipe of a remote one
+	// carries nothing, and only stands for the use of it.
 	Service       string `protobuf:"bytes,2,opt,name=service,proto3" json:"service,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2563,7 +2564,10 @@ func (x *Spawn) GetService() string {
 	return ""
 }
 
-// Send writes the payload to a spawned program's standard input.
+// Send queues the payload for a spawned program's standard input. A call's first
+// Send to a service, even an empty one, takes that call through approval and a
+// snapshot. A later empty one says that the call has finished with the service;
+// if a call ends without it, the host stops the program.
 type Send struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Pipe          uint64                 `protobuf:"varint,1,opt,name=pipe,proto3" json:"pipe,omitempty"`
