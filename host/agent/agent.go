@@ -77,6 +77,8 @@ type Gate interface {
 	Check(ctx context.Context, command string, maxBytes int) (failure string, err error)
 	// Changed lists the files that the turn has changed so far.
 	Changed() []string
+	// MayChange reports whether the work mode lets the turn change files.
+	MayChange() bool
 	// End closes the turn. It is called once, whatever happened.
 	End() error
 }

@@ -108,9 +108,7 @@ func (t *turn) accept(request model.Request, got model.Reply, failure error) (re
 		t.warnOnce(r.Notice)
 	}
 	r.Message.Role, r.Message.Text = model.Assistant, strings.ToValidUTF8(r.Message.Text, "\uFFFD")
-	if text := strings.TrimSpace(r.Message.Text); text != "" {
-		t.outcome.Text = text
-	} else if len(r.Message.Calls) == 0 {
+	if t.noteAnswer(r); strings.TrimSpace(r.Message.Text) == "" && len(r.Message.Calls) == 0 {
 		// Several servers reject an empty assistant message in later requests.
 		return r, failure
 	}
@@ -120,6 +118,19 @@ func (t *turn) accept(request model.Request, got model.Reply, failure error) (re
 	gauge := &event.Context{Used: t.meter.Prompt(t.request()), Window: t.Model.Info().Window}
 	t.Emit(event.Event{Type: event.Replied, Text: r.Message.Text, Usage: &got.Usage, Context: gauge})
 	return r, nil
+}
+
+// noteAnswer makes a reply the turn's answer so far, after any pieces of it that
+// the output limit cut off.
+func (t *turn) noteAnswer(r reply) {
+	whole := t.pieces + r.Message.Text
+	if strings.TrimSpace(r.Message.Text) != "" {
+		t.outcome.Text = strings.TrimSpace(whole)
+	}
+	if len(r.Message.Calls) > 0 || r.babbled || !r.cut && whole != t.pieces {
+		whole = ""
+	}
+	t.pieces = whole
 }
 
 // warnOnce passes on the turn's first warning about the server; later ones repeat it.

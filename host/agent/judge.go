@@ -86,9 +86,12 @@ func (t *turn) judgeAnswer(ctx context.Context, r reply) (nudge string, err erro
 	return nudge, nil
 }
 
-// check runs the user's check command if the turn has changed anything.
+// check runs the user's check command if the turn has changed anything, or goes on
+// from turns that did and never finished.
 func (t *turn) check(ctx context.Context) (nudge string, err error) {
-	if t.Check == "" || len(t.Gate.Changed()) == 0 {
+	state := t.Log.State()
+	inherited := state.Changed > state.Finished && t.Gate.MayChange()
+	if t.Check == "" || len(t.Gate.Changed()) == 0 && !inherited {
 		return "", context.Cause(ctx)
 	}
 	limit := prompt.ResultLimit(t.Model.Info().Window, 1)

@@ -21,6 +21,8 @@ type turn struct {
 	number   int
 	outcome  event.Outcome
 	repairer *repair.Repairer
+	// pieces is the start of an answer that the model has been asked to go on with.
+	pieces string
 	patience
 }
 

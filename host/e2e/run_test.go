@@ -21,6 +21,19 @@ func TestAnswerGoesToStdoutAndProgressToStderr(t *testing.T) {
 	w.wantResults("hi")
 }
 
+func TestAnAnswerInPiecesIsPrintedWhole(t *testing.T) {
+	w := newWorld(t, nil, modeltest.Reply{Text: "Let me", Cut: true}, bash("true"), modeltest.Reply{Text: "First half, ", Cut: true}, say("second half."))
+	if got, want := w.run("explain").ok().stdout, "First half, second half.\n"; got != want {
+		t.Errorf("stdout is %q, want %q", got, want)
+	}
+}
+
+func TestAProjectsSecretInPipedInputIsMasked(t *testing.T) {
+	w := newWorld(t, files{"api/.env": "DB_PASSWORD=fake-4711\n"})
+	w.wantNowhere(w.start("login with fake-4711 failed", "run", "--json", "why?").wait().ok(), "fake-4711")
+	contains(t, w.lastRequest().Body, "login with [secret:")
+}
+
 func TestJSONEndsWithTheResult(t *testing.T) {
 	w := newWorld(t, nil, bash("echo x > made.txt"), say("Made it."))
 	lines := w.run("--json", "make it").ok().jsonLines()

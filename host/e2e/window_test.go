@@ -179,6 +179,88 @@ func TestHugeResultsAndRequestsDoNotBreakTheConversation(t *testing.T) {
 	}
 }
 
+func TestCompactionKeepsWhatTheRequestLeansOn(t *testing.T) {
+	long := "First " + strings.Repeat("keep these words ", 400) + "last."
+	for name, c := range map[string]struct {
+		before      func(*world)
+		piped, want string
+	}{
+		"a request that hit the step limit": {want: long, before: func(w *world) {
+			w.server.Add(bash("true"))
+			w.run("--ctx", "8k", "--max-steps", "1", long).exits(3)
+		}},
+		"the plan": {want: long[2000:], before: func(w *world) {
+			w.server.Add(say(long[2000:]))
+			w.run("--ctx", "8k", "plan it").ok()
+		}},
+		"piped input": {piped: long[2000:], want: long[2000:], before: func(w *world) { w.run("--ctx", "8k", "hi").ok() }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, nil)
+			w.server.Window(8192)
+			c.before(w)
+			w.readMany(15, "return compute(value, other) + offset // and a remark that makes the line longer")
+			w.start(c.piped, "run", "--ctx", "8k", "--continue", "Go on.").wait().exits(0, "Compacted")
+			contains(t, w.lastRequest().Body, strings.TrimSpace(c.want))
+		})
+	}
+}
+
+func TestWhatDidNotFitDoesNotBlockTheConversation(t *testing.T) {
+	w := newWorld(t, files{"a.txt": "one\n"})
+	w.server.HiddenWindow(4096)
+	w.run(strings.Repeat("word ", 6000)).exits(3, "shorten the request")
+	w.run("--continue", "--ctx", "4k", "a shorter one").ok()
+
+	var many []modeltest.Reply
+	for i := range 150 {
+		many = append(many, read(fmt.Sprint("missing", i)))
+	}
+	w.server.Add(calls(many...))
+	w.run("--continue", "--ctx", "4k", "read them").ok()
+	wantPairs(t, w.lastRequest())
+}
+
+func TestAResultCutBeforeItWasReadAllowsNoOverwrite(t *testing.T) {
+	content := strings.Repeat("a line with a few words in it\n", 130)
+	w := newWorld(t, files{"a.txt": content}, bash("seq 1 300"), read("a.txt"), write("a.txt", "short\n"))
+	w.run("--ctx", "8k", strings.Repeat("word ", 3300)).ok()
+	contains(t, w.server.Requests()[2].Last().Text, "cut to fit the window")
+	contains(t, w.lastRequest().Last().Text, "only part of a.txt")
+	w.wantFile("a.txt", content)
+}
+
+func TestAShortTaskInASmallWindowNeedsNoCompaction(t *testing.T) {
+	w := newWorld(t, nil)
+	w.server.Window(12000)
+	w.readMany(2, "a line")
+	lacks(t, w.run("--ctx", "12000", "read both").ok().stderr, "Compacted")
+	w.wantExtension()
+}
+
+func TestASummaryAddsToTheUsersWordsAndItsFailureLosesNothing(t *testing.T) {
+	const request = "Rename foo, leave b.go alone"
+	w := newWorld(t, nil, write("a.go", "package bar\n"), say("Renamed."),
+		modeltest.Reply{Status: 400, Text: "bad day"}, say("Still here."), say("Did some work"))
+	got := w.converse([]string{request, "/compact summary", "there?", "/compact summary", "next"}).ok()
+	contains(t, got.stdout+got.stderr, "conversation is unchanged")
+	if requests := w.server.Requests(); !requests[3].Extends(requests[1]) {
+		t.Errorf("after the failure the request is %s", requests[3].Body)
+	}
+	contains(t, w.lastRequest().Body, request, "Files changed: a.go", "Did some work")
+	lacks(t, w.lastRequest().Body, "working on", "did not finish")
+}
+
+func TestTheSystemTextIsReplaceableAndNamesNoMissingTool(t *testing.T) {
+	w := newWorld(t, nil)
+	w.run("--bundle", "minimal", "hi").ok()
+	lacks(t, w.lastRequest().Body, "Grep", "Glob", "Append", "Jobs", "Task", "Recall")
+	w.configure("system = \"Be terse.\"\n")
+	w.run("hi").ok()
+	contains(t, w.lastRequest().System, "Be terse.")
+	lacks(t, w.lastRequest().System, "coding agent")
+}
+
 func TestAKillBetweenResultsLeavesNoCallUnanswered(t *testing.T) {
 	w := newWorld(t, nil, calls(bash("echo first"), bash("touch started; sleep 600")))
 	r := w.start("", "run", "go")
@@ -201,6 +283,8 @@ func TestTheCheckGoesBackToTheModel(t *testing.T) {
 	if n := len(w.server.Requests()); n != 4+5 {
 		t.Errorf("%d requests; the check should go back three times", n)
 	}
+	w.run("--check", check, "--continue").exits(5, "still fails")
+	w.run("--check", check, "--continue", "--mode", "ask", "why?").ok()
 	w.run("--check", check, "change nothing").ok()
 }
 

@@ -142,8 +142,11 @@ func (c *call) close() {
 
 // Progress implements toolbox.Host.
 func (c *call) Progress(line string) {
-	c.Emit(event.Event{Type: event.Progress, Call: &c.shown, Text: c.Secrets.Mask(fmt.Sprintf("%.200s", line))})
+	c.Emit(event.Event{Type: event.Progress, Call: &c.shown, Text: fmt.Sprintf("%.200s", c.Secrets.Mask(line))})
 }
+
+// MayChange reports whether the work mode lets the turn change files.
+func (t *Turn) MayChange() bool { return !t.ReadOnly() }
 
 // readOnly reports whether this call may change nothing.
 func (c *call) readOnly() bool {

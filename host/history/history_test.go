@@ -139,3 +139,13 @@ func TestDamageAndNewerFormatsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestATurnKilledBeforeItSavedAnythingIsNotTheLatest(t *testing.T) {
+	store := Store{t.TempDir()}
+	log := store.New(Header{})
+	turn(t, log, "a")
+	check(t, os.WriteFile(store.Path("empty"), nil, 0o600))
+	if all, err := store.List(); err != nil || len(all) != 1 || all[0].ID != log.ID() {
+		t.Errorf("the list is %v, %v", all, err)
+	}
+}

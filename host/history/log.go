@@ -82,7 +82,9 @@ func (l *Log) End(end End) error {
 		// A turn that never got going leaves nothing for --continue to find.
 		return errors.Join(l.release(), os.Remove(l.path), os.Remove(l.path+lockExtension))
 	}
-	return errors.Join(l.write(Record{Turn: l.turn, End: &end}), l.release())
+	r := Record{Turn: l.turn, End: &end}
+	l.state.apply(r)
+	return errors.Join(l.write(r), l.release())
 }
 
 // Rewind takes back a turn and all later ones.

@@ -96,6 +96,9 @@ type Compaction struct {
 	Summary string `json:"summary,omitempty"`
 }
 
+// done is the reason of a turn that finished its work.
+const done = "done"
+
 // End closes a turn.
 type End struct {
 	Reason string      `json:"reason"`

@@ -27,8 +27,12 @@ type State struct {
 	// Files lists every path that changed, the latest last.
 	Files   []string
 	Summary string
+	// Finished is the last turn that ended as done, and Changed the last that changed files.
+	Finished, Changed int
 
-	files  map[string]*knowledge
+	files map[string]*knowledge
+	// unread is what the results since the model's last reply show.
+	unread []*knowledge
 	stored map[string][]byte
 }
 
@@ -36,6 +40,8 @@ type State struct {
 type Request struct {
 	Turn int
 	Text string
+	// Message is the whole of what carried it, with notes and attachments.
+	Message model.Message
 	// Answer is the model's last word in that turn, if it finished.
 	Answer string
 }
@@ -66,19 +72,46 @@ func (s *State) apply(r Record) {
 	case r.Stored != nil:
 		s.stored[r.Stored.Key] = r.Stored.Data
 	case r.Compaction != nil:
-		s.Messages = slices.Clone(r.Compaction.Messages)
-		s.Summary = cmp.Or(r.Compaction.Summary, s.Summary)
-		for _, k := range s.files {
-			k.inWindow = nil
+		s.compact(r.Compaction)
+	case r.End != nil && r.End.Reason == done:
+		s.Finished = r.Turn
+	}
+}
+
+func (s *State) compact(c *Compaction) {
+	// A result that is cut before the model has read it gives no right to overwrite.
+	if !slices.Equal(lastResults(s.Messages), lastResults(c.Messages)) {
+		for _, k := range s.unread {
+			k.read, k.whole = nil, false
 		}
 	}
+	s.Messages, s.Summary = slices.Clone(c.Messages), cmp.Or(c.Summary, s.Summary)
+	for _, k := range s.files {
+		k.inWindow = nil
+	}
+}
+
+// lastResults returns the texts of the results since the model's last reply.
+func lastResults(messages []model.Message) (texts []string) {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == model.Assistant {
+			break
+		}
+		if m.Role == model.Result {
+			texts = append(texts, m.Text)
+		}
+	}
+	return texts
 }
 
 func (s *State) add(turn int, e *Entry) {
 	s.Messages = append(s.Messages, e.Message)
 	maps.Copy(s.Notes, e.Notes)
 	if e.Said != "" {
-		s.Requests = append(s.Requests, Request{Turn: turn, Text: e.Said})
+		s.Requests = append(s.Requests, Request{Turn: turn, Text: e.Said, Message: e.Message})
+	}
+	if e.Role == model.Assistant {
+		s.unread = nil
 	}
 	if e.Role == model.Assistant && len(e.Calls) == 0 && len(s.Requests) > 0 {
 		s.Requests[len(s.Requests)-1].Answer = e.Text
@@ -90,6 +123,7 @@ func (s *State) add(turn int, e *Entry) {
 		s.Steps = append(s.Steps[max(0, len(s.Steps)-maxSteps):], e.Label)
 	}
 	if len(e.Files) > 0 {
+		s.Changed = turn
 		fresh := make(map[string]bool, len(e.Files))
 		for _, path := range e.Files {
 			fresh[path] = true
@@ -107,6 +141,7 @@ func (s *State) see(seen *Seen) {
 	if seen.Last > 0 {
 		k.read = append(k.read, span{seen.First, seen.Last})
 		k.inWindow = append(k.inWindow, span{seen.First, seen.Last})
+		s.unread = append(s.unread, k)
 	}
 	k.whole = k.whole || covers(k.read, span{1, seen.Total})
 }

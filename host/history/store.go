@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -89,7 +90,10 @@ func (s Store) List() ([]Summary, error) {
 	summaries := make([]Summary, 0, len(ids))
 	for _, id := range ids {
 		summary := Summary{ID: id}
-		if err := summary.read(s.Path(id)); err != nil {
+		if err := summary.read(s.Path(id)); errors.Is(err, io.EOF) {
+			// Its first turn has saved nothing yet, or was killed before it could.
+			continue
+		} else if err != nil {
 			summary.Title = fmt.Sprintf("(unreadable: %v)", err)
 		}
 		summaries = append(summaries, summary)

@@ -55,11 +55,13 @@ func TestCompactionFitsAndKeepsTheRequestAndThePairs(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := func(most int) string { return strings.Repeat("word 단어 ", random.IntN(most)) }
 	for range 300 {
+		present := model.Message{Role: model.User, Text: "the present wish\n\n" + words(200)}
 		state := history.State{
-			Requests: []history.Request{{Turn: 1, Text: "the earlier wish"}, {Turn: 2, Text: "the present wish"}},
+			Requests: []history.Request{{Turn: 1, Text: "the earlier wish", Answer: words(3000)}, {Turn: 2, Text: "the present wish", Message: present}},
+			Finished: random.IntN(2),
 			Pins:     map[string]string{"Tasks": "the task list"},
 			Files:    []string{"changed.go"},
-			Messages: []model.Message{{Role: model.User, Text: "the present wish"}},
+			Messages: []model.Message{present},
 		}
 		for range random.IntN(6) {
 			reply := model.Message{Role: model.Assistant, Text: words(50), Reasoning: words(900)}
@@ -90,5 +92,23 @@ func TestCompactionRefusesToFreeTooLittle(t *testing.T) {
 	state := history.State{Requests: []history.Request{{Turn: 1, Text: strings.Repeat("word ", 900)}}}
 	if _, err := Compact(state, 1, 1000, new(tokens.Meter)); !errors.Is(err, ErrNoRoom) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCompactionKeepsImagesOrSaysThatTheyAreGone(t *testing.T) {
+	images := []model.Image{{Data: []byte("picture")}}
+	request := model.Message{Role: model.User, Text: "copy this", Images: images}
+	state := history.State{
+		Requests: []history.Request{{Turn: 1, Text: request.Text, Message: request}},
+		Messages: []model.Message{request, {Role: model.Assistant, Calls: []model.Call{{Arguments: "{}"}}}, {Role: model.Result, Images: images}},
+	}
+	for room, kept := range map[int]int{1500: 0, 6000: 2} {
+		messages, err := Compact(state, 1, room, new(tokens.Meter))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(messages[0].Images)+len(messages[2].Images) != kept || strings.Count(fmt.Sprint(messages), imagesLeftOut) != 2-kept {
+			t.Errorf("a room of %d gave %v", room, messages)
+		}
 	}
 }
