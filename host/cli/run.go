@@ -92,10 +92,6 @@ func runTurn(ctx context.Context, options session.Options, prompt string) (event
 	if err != nil {
 		return event.Outcome{}, err
 	}
-	if piped != "" {
-		// A log may quote the project's secrets, which are otherwise learnt during the first request.
-		s.Secrets.LearnFiles(s.Root.Dir(), nil)
-	}
 	outcome := s.Turn(ctx, input)
 	return outcome, s.Close()
 }

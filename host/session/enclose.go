@@ -43,7 +43,7 @@ func (s *Session) encloseAll(ctx context.Context, input *agent.Input, enclosures
 	if err != nil {
 		return err
 	}
-	s.Secrets.LearnFiles(s.Root.Dir(), s.gate.Rules.Hidden())
+	s.learnSecrets()
 	info := connected.client.Info()
 	for _, e := range enclosures {
 		if err := s.enclose(input, e, info.Vision, prompt.ResultLimit(info.Window, len(enclosures))); err != nil {

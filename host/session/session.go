@@ -165,6 +165,7 @@ func (s *Session) Turn(ctx context.Context, input agent.Input) event.Outcome {
 			return outcome
 		}
 	}
+	s.learnSecrets()
 	return s.agent.Turn(ctx, input)
 }
 

@@ -24,11 +24,8 @@ func (s *Session) use(log *history.Log) {
 
 func (s *Session) emit(e event.Event) {
 	if e.Type == event.Requested {
-		// What needs a walk of the workspace is done while the model reads the prompt.
-		s.warming.Do(func() {
-			s.Undo.Warm()
-			go s.Secrets.LearnFiles(s.Root.Dir(), s.gate.Rules.Hidden())
-		})
+		// The first snapshot is taken while the model reads the prompt.
+		s.warming.Do(s.Undo.Warm)
 	}
 	s.options.Emit(e)
 }
@@ -69,12 +66,17 @@ func (s *Session) prepare(ctx context.Context, number int, request string) (*age
 
 // idle is the setup between turns, for looking at the prompt.
 func (s *Session) idle(ctx context.Context) (*agent.Setup, error) {
+	s.learnSecrets()
 	root := s.root()
 	if err := s.equip(ctx, root); err != nil {
 		return nil, err
 	}
 	return root.setup(), nil
 }
+
+// learnSecrets comes before anything is sent, since a request, a log or the project's
+// rules may quote a value from a .env file.
+func (s *Session) learnSecrets() { s.Secrets.LearnFiles(s.Root.Dir(), s.gate.Rules.Hidden()) }
 
 // equip gives the root seat its model and tools, which workers then inherit.
 func (s *Session) equip(ctx context.Context, root *seat) (err error) {
