@@ -35,6 +35,11 @@ func AddFlags(flags *pflag.FlagSet) {
 	flags.Bool("yes", false, "approve what would be asked; never widens the sandbox, overrides the guard or grants trust")
 }
 
+// CheckFlags reports a flag whose value Load would refuse, whatever the settings say.
+func CheckFlags(flags *pflag.FlagSet, dirs Dirs) error {
+	return (&Config{options: Options{Flags: flags, Dirs: dirs}}).readFlags()
+}
+
 func (c *Config) readFlags() error {
 	if c.options.Flags == nil {
 		return nil

@@ -18,6 +18,9 @@ import (
 // history is given less room.
 const maxOverflows = 3
 
+// maxCramped is how many steps in a row may need a compaction before the person is told.
+const maxCramped = 3
+
 // reply is the model's reply, repaired and saved.
 type reply struct {
 	repair.Outcome
@@ -33,6 +36,11 @@ func (t *turn) ask(ctx context.Context) (reply, error) {
 		if err := t.compact(prompt.Limit(window)); err != nil {
 			return reply{}, err
 		}
+		if t.cramped++; t.cramped == maxCramped {
+			t.notice("The window of %d tokens fills at every step, so the model keeps reading the prompt afresh and forgets what it saw. Use --bundle minimal, or a larger window.", window)
+		}
+	} else if t.cramped < maxCramped {
+		t.cramped = 0
 	}
 	for overflows := 0; ; overflows++ {
 		request := t.request()

@@ -21,6 +21,8 @@ type turn struct {
 	number   int
 	outcome  event.Outcome
 	repairer *repair.Repairer
+	// cramped counts the steps in a row that began with a compaction.
+	cramped int
 	// pieces is the start of an answer that the model has been asked to go on with.
 	pieces string
 	patience

@@ -59,7 +59,8 @@ func Main() int {
 	root, started := Root(), false
 	// Whatever fails before a command starts is a mistake in the flags or arguments.
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		dirs, _ := config.FindDirs() // A command that needs them reports their absence.
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), config.CheckFlags(cmd.Flags(), dirs))
 		started = err == nil
 		return err
 	}

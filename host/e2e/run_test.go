@@ -28,8 +28,9 @@ func TestAnAnswerInPiecesIsPrintedWhole(t *testing.T) {
 	}
 }
 
-func TestAProjectsSecretInPipedInputIsMasked(t *testing.T) {
-	w := newWorld(t, files{"api/.env": "DB_PASSWORD=fake-4711\n"})
+func TestAProjectsSecretIsMaskedInTheFirstRequest(t *testing.T) {
+	w := newWorld(t, files{"api/.env": "DB_PASSWORD=fake-4711\n", "AGENTS.md": "Log in with fake-4711."})
+	w.wantNowhere(w.run("--json", "is fake-4711 right?").ok(), "fake-4711")
 	w.wantNowhere(w.start("login with fake-4711 failed", "run", "--json", "why?").wait().ok(), "fake-4711")
 	contains(t, w.lastRequest().Body, "login with [secret:")
 }
@@ -54,6 +55,8 @@ func TestExitStatuses(t *testing.T) {
 	w := newWorld(t, nil)
 	w.run().exits(2, "no request")
 	w.run("--no-such-flag", "x").exits(2, "no-such-flag")
+	w.run("--max-steps", "many", "x").exits(2, "--max-steps")
+	w.run("--mode", "plain", "x").exits(2, "plan")
 	w.run("--continue", "--resume", "x", "y").exits(2)
 	w.run("--continue", "x").exits(1, "no conversation to continue")
 

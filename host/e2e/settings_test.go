@@ -32,7 +32,7 @@ func TestBrokenSettingsStopBeforeAnyRequest(t *testing.T) {
 	w.configure("deny = ['git push']")
 	w.run("x").exits(1, "config.toml:4", "Bash(git status*)")
 	w.configure("")
-	w.run("--approval", "never", "x").exits(1, "--approval", "auto, confirm, strict")
+	w.run("--approval", "never", "x").exits(2, "--approval", "auto, confirm, strict")
 	if n := len(w.server.Requests()); n > 0 {
 		t.Errorf("the server got %d requests", n)
 	}

@@ -302,3 +302,11 @@ func TestTheGradeSetsGuidanceAndFollowsFailures(t *testing.T) {
 	contains(t, w.lastRequest().System, "at most 6 files")
 	contains(t, w.lastRequest().Last().Text, "at most 3 files")
 }
+
+func TestAWindowThatFillsAtEveryStepIsNamed(t *testing.T) {
+	w := newWorld(t, nil)
+	w.readMany(8, "return compute(value, other) + offset //")
+	if got := w.run("--ctx", "2048", "read").exits(0, "--bundle minimal"); strings.Count(got.stderr, "fills at every step") != 1 {
+		t.Errorf("want the advice once in:\n%s", got.stderr)
+	}
+}
