@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ func (s Setting) goModules() []string {
 	env := []string{
 		// The checksum database keeps its state under GOPATH.
 		"GOPATH=" + own, "GOMODCACHE=" + filepath.Join(own, "pkg", "mod"),
-		"GOPROXY=" + fileURL(filepath.Join(users, "cache", "download")) + "," + cmp.Or(setting("GOPROXY"), "https://proxy.golang.org,direct"),
+		"GOPROXY=" + fileURL(filepath.Join(users, "cache", "download")) + "," + cmp.Or(setting("GOPROXY"), "direct"),
 	}
 	if !s.Online { // No private name can leak, so private modules may use that proxy too.
 		env = append(env, "GONOPROXY=none")
@@ -75,6 +76,12 @@ func (s Setting) goModules() []string {
 func (s Setting) goSettings() func(name string) string {
 	configHome, _ := os.UserConfigDir()
 	file, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(configHome, "go", "env")))
+	// The toolchain's own file, which holds the defaults, comes after the user's.
+	if program, err := exec.LookPath("go"); err == nil {
+		program, _ = filepath.EvalSymlinks(program)
+		defaults, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("GOROOT"), filepath.Dir(filepath.Dir(program))), "go.env"))
+		file = slices.Concat(file, []byte("\n"), defaults)
+	}
 	return func(name string) string {
 		_, rest, _ := strings.Cut("\n"+string(file), "\n"+name+"=")
 		value, _, _ := strings.Cut(rest, "\n")
