@@ -76,6 +76,13 @@ plan_model() {
 	esac
 }
 
+# refused OWNER/REPO/FILE.gguf succeeds if the file is not here and the hub will not give it.
+refused() {
+	local path=${1#*/*/}
+	[ ! -f "$(model_file "$1")" ] &&
+		[[ $(curl --silent --head --location --max-time 20 --output /dev/null --write-out '%{http_code}' "$hub/${1%/"$path"}/resolve/main/$path") == 40[134] ]]
+}
+
 get_model() {
 	local file
 	file=$(model_file "$1")

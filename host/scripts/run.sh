@@ -33,6 +33,11 @@ if [ -z "${LOCAL_MODEL:-}" ]; then
 fi
 
 model=${LOCAL_MODEL:-$default_model}
+# A company's mirror may hold only some models.
+if [ -z "${LOCAL_MODEL:-}" ] && refused "$model"; then
+	say "$hub does not serve $model here, so the weaker $small_model stands in."
+	model=$small_model
+fi
 file=$(model_file "$model")
 [[ -f $file || $model == *.gguf ]] && converts=false || converts=true
 plan=$(plan_program llama-server llama.cpp && plan_model "$model" && { ! $converts || plan_program ollama ollama; })
