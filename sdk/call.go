@@ -70,13 +70,10 @@ func (c *Call) Resolve(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if rel, ok := paths.Within(c.Workspace, abs); ok {
-		if c.Hides(rel) {
-			return "", fmt.Errorf("%s is hidden by the user's rules; work without it", name)
-		}
-		return abs, nil
+	if c.Hides(c.Relative(abs)) {
+		return "", fmt.Errorf("%s is hidden by the user's rules; work without it", name)
 	}
-	for _, dir := range c.Readable {
+	for _, dir := range append([]string{c.Workspace}, c.Readable...) {
 		if _, ok := paths.Within(dir, abs); ok {
 			return abs, nil
 		}
@@ -93,11 +90,11 @@ func (c *Call) Relative(abs string) string {
 	return filepath.ToSlash(abs)
 }
 
-// Hides reports whether the user's rules hide a workspace-relative path, or a
-// folder above it.
-func (c *Call) Hides(rel string) bool {
+// Hides reports whether the user's rules hide a path, or a folder above it. The
+// path is as [Call.Relative] gives it.
+func (c *Call) Hides(name string) bool {
 	for _, glob := range c.Hidden {
-		for p := rel; p != "." && p != "/"; p = path.Dir(p) {
+		for p := name; p != "." && p != "/"; p = path.Dir(p) {
 			if doublestar.MatchUnvalidated(glob, p) {
 				return true
 			}

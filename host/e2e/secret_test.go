@@ -103,3 +103,15 @@ func TestAMaskIsNeverSavedInPlaceOfItsValue(t *testing.T) {
 	w.wantResults("", "", "quote its masks exactly", "commands do not get")
 	w.wantNowhere(run, madeUpKey)
 }
+
+func TestARuleHidesAPathOutsideTheWorkspaceToo(t *testing.T) {
+	w := newWorld(t, nil, bash(`sh -c 'grep -r word "$(printenv HOME)/papers"'`))
+	for name, content := range (files{"diary/a": "word one", "deep/b.pem": "word two", "open": "word three"}) {
+		w.write(w.home+"/papers/"+name, content)
+	}
+	w.server.Add(call("Read", args{"file_path": w.home + "/papers/diary/a"}), call("Grep", args{"pattern": "word", "path": w.home + "/papers"}))
+	w.configure(`deny = ["Read(~/papers/diary/**)", "Read(~/**/*.pem)"]`)
+	w.run("--allow-read", w.home+"/papers", "look").ok()
+	contains(t, w.results()[0], "word three")
+	lacks(t, w.lastRequest().Body, "word one", "word two")
+}

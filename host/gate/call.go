@@ -128,7 +128,7 @@ func (c *call) invoke(ctx context.Context, invocation *protocol.Invocation) (*pr
 		Worker:       c.Worker,
 		Workspace:    c.Root.Dir(),
 		Readable:     c.Pool.Readable[1:],
-		Hidden:       c.Rules.Hidden(),
+		Hidden:       slices.Concat(c.Rules.Hidden(), c.Rules.HiddenAnywhere()),
 	}
 	defer c.close()
 	return c.Pool.Invoke(ctx, c.plugin, invocation, c)

@@ -51,6 +51,7 @@ type Authority struct {
 	grants   grants
 	pipes    pipes
 	contents contents
+	searches sync.Map
 }
 
 // Gate guards one workspace.
@@ -126,7 +127,7 @@ func (g *Gate) Hides(rel string) bool {
 // HiddenPaths lists the files and folders that the user's rules hide now. Only
 // such rules make it walk the workspace.
 func (g *Gate) HiddenPaths() []string {
-	var paths []string
+	paths := g.hiddenAnywhere()
 	for _, dir := range slices.Compact([]string{g.Root.Dir(), g.Origin}) {
 		for _, glob := range g.Rules.Hidden() {
 			matches, _ := doublestar.Glob(os.DirFS(dir), glob, doublestar.WithNoFollow())
@@ -134,6 +135,24 @@ func (g *Gate) HiddenPaths() []string {
 				paths = append(paths, filepath.Join(dir, rel))
 			}
 		}
+	}
+	return paths
+}
+
+// hiddenAnywhere expands the rules that name absolute paths. One with ** in the middle
+// may walk the whole home folder, so that is done once a session.
+func (a *Authority) hiddenAnywhere() (paths []string) {
+	for _, glob := range a.Rules.HiddenAnywhere() {
+		glob = strings.TrimSuffix(glob, "/**")
+		expand := sync.OnceValue(func() []string {
+			matches, _ := doublestar.FilepathGlob(glob, doublestar.WithNoFollow())
+			return matches
+		})
+		if strings.Contains(glob, "**") {
+			first, _ := a.searches.LoadOrStore(glob, expand)
+			expand = first.(func() []string)
+		}
+		paths = append(paths, expand()...)
 	}
 	return paths
 }

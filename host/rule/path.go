@@ -84,14 +84,26 @@ func below(glob, dir string) []string {
 // the workspace. A folder that matches hides all that is in it.
 func (s Set) Hidden() []string {
 	var hidden []string
-	for _, r := range s.deny {
-		for _, glob := range r.globs {
-			if r.effect == Read && !isAbsolute(glob) && !strings.HasPrefix(glob, "~/") {
-				hidden = append(hidden, anyCase(glob))
-			}
+	for _, glob := range s.unreadable() {
+		if !isAbsolute(glob) && !strings.HasPrefix(glob, "~/") {
+			hidden = append(hidden, anyCase(glob))
 		}
 	}
 	return hidden
+}
+
+// HiddenAnywhere lists the absolute globs that no tool may read. Call [Set.In] first.
+func (s Set) HiddenAnywhere() []string {
+	return slices.DeleteFunc(s.unreadable(), func(glob string) bool { return !isAbsolute(glob) })
+}
+
+func (s Set) unreadable() (globs []string) {
+	for _, r := range s.deny {
+		if r.effect == Read {
+			globs = append(globs, r.globs...)
+		}
+	}
+	return globs
 }
 
 // Path judges reading a path if tool is [Read], and otherwise writing it. The

@@ -8,7 +8,6 @@ import (
 
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/lsp/internal/client"
-	"example.com/bulkhead/sdk/paths"
 	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
@@ -98,8 +97,7 @@ func (q *question) quote(at client.Location) string {
 }
 
 func (q *question) hidden(path string) bool {
-	rel, inside := paths.Within(q.call.Workspace, path)
-	return inside && q.call.Hides(rel)
+	return q.call.Hides(q.call.Relative(path))
 }
 
 func (q *question) place(at client.Location) string {

@@ -790,7 +790,8 @@ type Scope struct {
 	Workspace string `protobuf:"bytes,4,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	// Folders outside the workspace that the user made readable.
 	Readable []string `protobuf:"bytes,5,rep,name=readable,proto3" json:"readable,omitempty"`
-	// Globs over workspace-relative paths that the user's rules hide.
+	// Globs over the paths that the user's rules hide: relative to the
+	// workspace, or absolute for those outside it.
 	Hidden        []string `protobuf:"bytes,6,rep,name=hidden,proto3" json:"hidden,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -149,7 +149,7 @@ func (w *walker) take(f folder, entry fs.DirEntry) {
 		shown += "/"
 	}
 	switch {
-	case !filepath.IsAbs(file.Path) && w.call.Hides(file.Path):
+	case w.call.Hides(file.Path):
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.skipped.Hidden++
