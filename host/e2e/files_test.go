@@ -50,7 +50,7 @@ func TestChangesThatWouldLoseTextAreRefused(t *testing.T) {
 		call("Edit", args{"file_path": "five", "old_string": "b()"}),
 	))
 	w.run("edit").ok()
-	w.wantResults("e()", "cannot be stored in windows-1252", "2\t keep()", "in place of real lines", "content is missing", "new_string is missing")
+	w.wantResults("e()", "cannot be stored in windows-1252", "f() {\n keep()\n}", "in place of real lines", "content is missing", "new_string is missing")
 	for name, want := range before {
 		w.wantFile(name, want)
 	}
