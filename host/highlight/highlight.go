@@ -1,86 +1,125 @@
 // Package highlight colours source code a line at a time, as it arrives.
 //
-// It uses Chroma's engine without Chroma's lexers and styles packages, whose
-// registries take 8 ms and 4.5 MiB to initialise. Every start of the host would pay
-// that, even as a sandbox helper. The lexers here are read on first use.
+// It knows only comments, strings, numbers and keywords. Chroma knows more, but its
+// lexers take 8 ms and 4.5 MiB to initialise, which every start of the host would pay.
 package highlight
 
 import (
-	"embed"
-	"io/fs"
+	"slices"
 	"strings"
-	"sync"
-
-	"github.com/alecthomas/chroma/v2"
 
 	"example.com/bulkhead/host/style"
 )
 
-// maxContext bounds the text that is read again for each line of a long string or comment.
-const maxContext = 4 << 10
-
-//go:embed lexers/*.xml
-var definitions embed.FS
-
-var registry = sync.OnceValue(func() *chroma.LexerRegistry {
-	lexers := chroma.NewLexerRegistry()
-	files, _ := fs.Glob(definitions, "lexers/*.xml")
-	for _, file := range files {
-		lexers.Register(chroma.MustNewXMLLexer(definitions, file))
-	}
-	return lexers
-})
-
 // Block is one piece of code.
 type Block struct {
-	lexer chroma.Lexer
-	// open holds the lines since a string or comment began that has not ended.
-	open string
+	language *language
+	// open is a string or comment that an earlier line began and did not end.
+	open *span
 }
 
 // New takes a language's name or file extension. An unknown one gets no colour.
-func New(language string) *Block {
-	if language == "" {
-		return &Block{}
+func New(name string) *Block {
+	for i, l := range languages {
+		if hasWord(l.names, strings.ToLower(name)) {
+			return &Block{language: &languages[i]}
+		}
 	}
-	return &Block{lexer: registry().Get(language)}
+	return &Block{}
 }
 
 // Line paints the next line, which has no line end.
 func (b *Block) Line(line string) string {
-	source, skip := b.open+line+"\n", len(b.open)
-	b.open = ""
-	if b.lexer == nil || len(source) > maxContext {
-		return style.Plain.Paint(line)
-	}
-	tokens, err := chroma.Tokenise(chroma.Coalesce(b.lexer), nil, source)
-	if err != nil || chroma.Stringify(tokens...) != source {
+	if b.language == nil {
 		return style.Plain.Paint(line)
 	}
 	var painted strings.Builder
-	for _, token := range tokens {
-		seen := min(skip, len(token.Value))
-		skip -= seen
-		painted.WriteString(styleOf(token.Type).Paint(strings.TrimSuffix(token.Value[seen:], "\n")))
+	plain := 0
+	for at := 0; at < len(line); {
+		size, colour := b.next(line, at)
+		if colour != style.Plain {
+			painted.WriteString(style.Plain.Paint(line[plain:at]) + colour.Paint(line[at:at+size]))
+			plain = at + size
+		}
+		at += size
 	}
-	if last := tokens[len(tokens)-1].Type; last.InSubCategory(chroma.String) || last == chroma.CommentMultiline {
-		b.open = source
-	}
-	return painted.String()
+	return painted.String() + style.Plain.Paint(line[plain:])
 }
 
-func styleOf(t chroma.TokenType) style.Style {
-	switch {
-	case t == chroma.KeywordType, t == chroma.KeywordConstant, t == chroma.NameBuiltin, t.InSubCategory(chroma.Number):
-		return style.Cyan
-	case t.InCategory(chroma.Keyword), t == chroma.OperatorWord, t.InSubCategory(chroma.CommentPreproc):
-		return style.Magenta
-	case t.InCategory(chroma.Comment):
-		return style.Dim
-	case t.InSubCategory(chroma.String):
-		return style.Green
-	case t == chroma.NameFunction, t == chroma.NameClass, t == chroma.NameTag, t == chroma.NameDecorator:
-		return style.Blue
+// next measures the token that starts at a place in the line.
+func (b *Block) next(line string, at int) (size int, colour style.Style) {
+	rest, opener := line[at:], 0
+	if b.open == nil {
+		i := slices.IndexFunc(b.language.spans, func(s span) bool { return s.opens(line, at) })
+		if i < 0 {
+			return b.language.word(rest)
+		}
+		b.open, opener = &b.language.spans[i], len(b.language.spans[i].start)
 	}
-	return style.Plain
+	s := b.open
+	size, closed := s.extent(rest[opener:])
+	if closed || !s.multiline {
+		b.open = nil
+	}
+	if !closed && !s.multiline && s.end != "" {
+		return opener, style.Plain // An apostrophe, not a string.
+	}
+	return opener + size, s.colour
+}
+
+// word measures a name, a number or else one byte.
+func (l *language) word(text string) (int, style.Style) {
+	size := len(text) - len(strings.TrimLeftFunc(text, func(r rune) bool { return r >= 0x80 || inWord(byte(r)) }))
+	word := text[:size]
+	if l.anyCase {
+		word = strings.ToLower(word)
+	}
+	switch {
+	case size == 0:
+		return 1, style.Plain
+	case '0' <= word[0] && word[0] <= '9', hasWord(constants, word):
+		return size, style.Cyan
+	case hasWord(l.keywords, word):
+		return size, style.Magenta
+	case strings.HasPrefix(text[size:], "("):
+		return size, style.Blue
+	}
+	return size, style.Plain
+}
+
+func inWord(b byte) bool {
+	return b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
+
+func hasWord(list, word string) bool {
+	for known := range strings.FieldsSeq(list) {
+		if known == word {
+			return true
+		}
+	}
+	return false
+}
+
+// span is a kind of string or comment. With no end, it runs to the end of the line.
+type span struct {
+	start, end         string
+	colour             style.Style
+	escapes, multiline bool
+}
+
+func (s span) opens(line string, at int) bool {
+	// In a word, as in $# or a URL, a hash begins no comment.
+	return strings.HasPrefix(line[at:], s.start) && (s.start != "#" || at == 0 || line[at-1] == ' ' || line[at-1] == '\t')
+}
+
+// extent measures text up to and with the span's end, or all of it.
+func (s span) extent(text string) (size int, closed bool) {
+	for i := 0; i < len(text) && s.end != ""; i++ {
+		if strings.HasPrefix(text[i:], s.end) {
+			return i + len(s.end), true
+		} else if s.escapes && text[i] == '\\' {
+			i++
+		}
+	}
+	return len(text), false
 }
