@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,7 +159,12 @@ func (t *turn) recoverFrom(overflow *model.OverflowError, rejected model.Request
 	}
 	t.Emit(event.Event{Type: event.Retrying, Text: "the prompt did not fit the window"})
 	// The server may have named a smaller window, which needs a smaller prefix.
-	if err := t.adopt(t.Prefix(t.Log.State().Prefix)); err != nil {
+	old := t.Log.State().Prefix
+	prefix := t.Prefix(old)
+	if prefix.Window < old.Window {
+		prefix.Assumed = cmp.Or(old.Assumed, old.Window)
+	}
+	if err := t.adopt(prefix); err != nil {
 		return err
 	}
 	return t.compact(limit)

@@ -87,21 +87,9 @@ func (t *turn) plan(call model.Call, problem error) *planned {
 	} else if i := slices.IndexFunc(t.Tools, func(tool toolbox.Tool) bool { return tool.GetName() == target.Name }); i >= 0 {
 		p.tool = t.Tools[i]
 		p.shown.Plugin, p.shown.ReadOnly = p.tool.Plugin.Name, p.tool.GetReadOnly()
-		p.shown.Subject = subject(target.Arguments, p.tool.GetSubject())
+		p.shown.Subject = p.tool.SubjectOf(target.Arguments)
 	}
 	return p
-}
-
-func subject(arguments, name string) string {
-	var values map[string]json.RawMessage
-	if name == "" || json.Unmarshal([]byte(arguments), &values) != nil {
-		return ""
-	}
-	var text string
-	if json.Unmarshal(values[name], &text) != nil {
-		return string(values[name])
-	}
-	return text
 }
 
 // run makes one call and fits its result to limit tokens.

@@ -16,8 +16,8 @@ import (
 
 // open mends what an earlier crash left, settles the prefix and saves the request.
 func (t *turn) open(input Input) error {
-	state, window := t.Log.State(), t.Model.Info().Window
-	prefix := t.Prefix(state.Prefix)
+	state := t.Log.State()
+	prefix, window := t.Prefix(state.Prefix), t.Model.Info().Window
 	size := t.meter.Messages(model.Message{Text: input.Text + input.Attached, Images: input.Images})
 	if room := prompt.Limit(window) - t.prefixSize(prefix); size > room {
 		return &stop{event.Limit, fmt.Sprintf("the request takes about %d tokens, and the window of %d has room for %d; "+
@@ -38,12 +38,19 @@ func (t *turn) open(input Input) error {
 }
 
 // Prefix returns the prefix for a turn with this setup: the current one, unless the
-// plugins, the model or the window have changed.
+// plugins, the model or the window have changed. If the conversation has learnt that
+// the window is smaller than given, the setup's model is held to that again.
 func (s *Setup) Prefix(current history.Prefix) history.Prefix {
 	source, info := s.Source, s.Model.Info()
 	source.Model, source.Window = info.Model, info.Window
 	for _, tool := range s.Tools {
 		source.Tools = append(source.Tools, PromptTool(tool))
+	}
+	if learnt := source; current.Assumed == info.Window {
+		if learnt.Window = current.Window; learnt.Key() == current.Key {
+			s.Model = narrowed{s.Model, current.Window}
+			return current
+		}
 	}
 	switch source.Key() {
 	case current.Key:
@@ -53,6 +60,18 @@ func (s *Setup) Prefix(current history.Prefix) history.Prefix {
 	}
 	source.Notes = s.Notes()
 	return prompt.Build(source)
+}
+
+// narrowed is a model whose window is known to be at most this.
+type narrowed struct {
+	model.Client
+	window int
+}
+
+func (n narrowed) Info() model.Info {
+	info := n.Client.Info()
+	info.Window = min(info.Window, n.window)
+	return info
 }
 
 func (t *turn) adopt(prefix history.Prefix) error {
@@ -84,16 +103,7 @@ func PromptTool(tool toolbox.Tool) prompt.Tool {
 }
 
 func newRepairer(tools []toolbox.Tool, prefix history.Prefix) *repair.Repairer {
-	var known []repair.Tool
-	for _, tool := range tools {
-		known = append(known, repair.Tool{
-			Name:            tool.GetName(),
-			ReadOnly:        tool.GetReadOnly(),
-			Aliases:         tool.GetAliases(),
-			ArgumentAliases: tool.GetArgumentAliases(),
-			Schema:          json.RawMessage(tool.GetSchemaJson()),
-		})
-	}
+	known := toolbox.Repairable(tools)
 	if slices.ContainsFunc(prefix.Tools, func(t model.Tool) bool { return t.Name == prompt.Loader.Name }) {
 		known = append(known, repair.Tool{Name: prompt.Loader.Name, Schema: prompt.Loader.Schema})
 	}

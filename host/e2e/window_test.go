@@ -162,6 +162,12 @@ func TestAnOverflowTeachesTheWindow(t *testing.T) {
 		t.Errorf("%d requests were rejected, want just the one that taught the window", len(rejected))
 	}
 	contains(t, w.lastRequest().Body, "read them all")
+
+	before := w.lastRequest()
+	w.run("--continue", "thanks").ok()
+	if resumed := w.lastRequest(); resumed.System != before.System || fmt.Sprint(resumed.Tools) != fmt.Sprint(before.Tools) {
+		t.Error("the resumed conversation forgot the window, and built another prefix")
+	}
 }
 
 func TestHugeResultsAndRequestsDoNotBreakTheConversation(t *testing.T) {

@@ -49,6 +49,10 @@ type Prefix struct {
 	Key    string       `json:"key"`
 	System string       `json:"system"`
 	Tools  []model.Tool `json:"tools"`
+	// Window is what the prefix was fitted to. Assumed is set if that was learnt from
+	// a refusal: it is the window that the server or the settings had given.
+	Window  int `json:"window,omitempty"`
+	Assumed int `json:"assumed,omitempty"`
 	// Notes are the notes that System already holds.
 	Notes map[string]string `json:"notes,omitempty"`
 }

@@ -70,7 +70,7 @@ func Build(s Source) history.Prefix {
 	if notes != "" {
 		parts = append(parts, notes)
 	}
-	return history.Prefix{Key: s.Key(), System: strings.Join(parts, "\n\n"), Tools: tools, Notes: s.Notes}
+	return history.Prefix{Key: s.Key(), System: strings.Join(parts, "\n\n"), Tools: tools, Window: s.Window, Notes: s.Notes}
 }
 
 // describe words a brief in about room tokens.

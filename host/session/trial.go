@@ -7,8 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/history"
@@ -41,18 +39,14 @@ func (s *Session) Try(ctx context.Context, plugin *toolbox.Plugin, name, argumen
 	}
 	shown := event.Call{
 		ID: call.ID, Tool: call.Name, Plugin: plugin.Name, Arguments: json.RawMessage(call.Arguments),
-		ReadOnly: tool.GetReadOnly(), Subject: gjson.Get(call.Arguments, gjson.Escape(tool.GetSubject())).String(),
+		ReadOnly: tool.GetReadOnly(), Subject: tool.SubjectOf(call.Arguments),
 	}
 	return turn.Call(ctx, tool, shown, toolbox.TrialBudget()), context.Cause(ctx)
 }
 
 // fit repairs and checks a call, and returns it with its tool.
 func fit(tools []toolbox.Tool, call model.Call) (toolbox.Tool, model.Call, error) {
-	var known []repair.Tool
-	for _, t := range tools {
-		known = append(known, repair.Tool{Name: t.GetName(), Aliases: t.GetAliases(), ArgumentAliases: t.GetArgumentAliases(), Schema: []byte(t.GetSchemaJson())})
-	}
-	repaired := repair.New(known).Reply(model.Reply{Message: model.Message{Calls: []model.Call{call}}})
+	repaired := repair.New(toolbox.Repairable(tools)).Reply(model.Reply{Message: model.Message{Calls: []model.Call{call}}})
 	if err := repaired.Problems[0]; err != nil {
 		return toolbox.Tool{}, call, err
 	}
