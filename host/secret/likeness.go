@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -58,7 +59,8 @@ func secretName(name string) bool {
 	parts := words(name)
 	// These say something about a secret, and are not it.
 	const about = "FILE PATH DIR URL URI ENDPOINT HOST PORT ID NAME USER USERNAME TYPE KIND MODE METHOD PROVIDER ALGORITHM " +
-		"ENV COMMAND SOCK TTL LENGTH SIZE LIMIT COUNT EXPIRY EXPIRES IN TIMEOUT PREFIX HEADER FIELD ENABLED DOMAIN ISSUER AUDIENCE REGION"
+		"ENV COMMAND SOCK TTL LENGTH SIZE LIMIT COUNT EXPIRY EXPIRES IN TIMEOUT PREFIX HEADER FIELD ENABLED DOMAIN ISSUER AUDIENCE REGION " +
+		"RATE MIN MAX FORMAT HASHER"
 	if len(parts) == 0 || oneOf(parts[len(parts)-1], about) || slices.Contains(parts, "PUBLIC") {
 		return false
 	}
@@ -83,7 +85,7 @@ func placeholder(value string) bool {
 	enclosed := len(value) > 1 && oneOf(value[:1]+value[len(value)-1:], "<> {} [] %% ``")
 	return variable || enclosed || strings.Trim(lower, "x*.-_") == "" || strings.HasSuffix(value, "...") ||
 		strings.HasPrefix(value, "{{") || strings.HasPrefix(lower, "your") ||
-		oneOf(lower, "%s %v %q true false yes no on off none null nil value pass passwd password secret token key")
+		oneOf(lower, "%s %v %q true false yes no on off enabled disabled none null nil value pass passwd password secret token key")
 }
 
 // credible reports whether the value of a secret-like name can be the secret.
@@ -91,9 +93,15 @@ func credible(name, value string) bool {
 	if placeholder(value) {
 		return false
 	}
-	isPath := strings.ContainsAny(value[:1], "/.~") && strings.Contains(value, "/") && !random(value)
-	isCount := count(value, isDigit) == len(value) && len(value) < standsAlone && !strings.Contains(strings.ToUpper(name), "PASS")
-	return !isPath && !isCount
+	name = strings.ToUpper(name)
+	isFile := strings.ContainsAny(value[:1], "/.~") || oneOf(path.Ext(value), ".key .pem .crt .json .p12")
+	isPath := isFile && strings.Contains(value, "/") && !random(value)
+	// A password may be a PIN, but PASS alone counts tests.
+	mayBePIN := strings.Contains(name, "PASS") && name != "PASS" && len(value) >= 4
+	isCount := count(value, isDigit) == len(value) && len(value) < standsAlone && !mayBePIN
+	// Code names a constant after itself, or takes it from a field of that name.
+	isOwnName := strings.ToUpper(value[strings.LastIndexAny(value, "./")+1:]) == name
+	return !isPath && !isCount && !isOwnName
 }
 
 // distinctive reports whether a value is unlikely to occur by chance, as

@@ -122,7 +122,14 @@ func urlPasswords(text string) (spans []span) {
 		start := i + at + len("://")
 		i = skip(text, start, func(c byte) bool { return c > ' ' && !strings.ContainsRune("/\"'`<>\\,", rune(c)) })
 		colon, sign := strings.IndexByte(text[start:i], ':'), strings.LastIndexByte(text[start:i], '@')
-		if colon >= 0 && sign > colon+1 && !placeholder(text[start+colon+1:start+sign]) {
+		if colon < 0 || sign <= colon+1 {
+			continue
+		}
+		// An image's tag comes before its digest, and a port before a query.
+		password := text[start+colon+1 : start+sign]
+		port := skip(password, 0, isDigit)
+		innocent := strings.HasPrefix(text[start+sign:i], "@sha256:") || port > 0 && strings.HasPrefix(password[port:], "?") && strings.Contains(password, "=")
+		if !innocent && !placeholder(password) {
 			spans = append(spans, span{start + colon + 1, start + sign})
 		}
 	}

@@ -55,6 +55,9 @@ MAX_TOKENS=4096 TOKEN_LIMIT=100000000 PWD=/home/me SSH_AUTH_SOCK=/tmp/a USE_AUTH
 API_KEY=$API_KEY API_KEY="${KEY:-}" API_KEY=<yours> API_KEY=your-key-here API_KEY= TOKEN=$(cat f) API_KEY=sk-...
 GOOGLE_APPLICATION_CREDENTIALS=/etc/app/key.json PRIMARY_KEY=id
 env := "API_KEY=" + key + " " + other; use KEY=VALUE: or AUTH=<mechanism>.
+Results: PASS=1200 FAIL=0 TESTS_PASS=12 PASS_RATE=0.95 PASSWORD_MIN=8 PASSWORD_HASHER=argon2 KEY_FORMAT=pem USE_AUTH=enabled TLS_KEY=certs/server.key
+API_KEY=config.api_key PAD_TOKEN=tokenizer.pad_token SET_TOKEN="SET_TOKEN" RESET_PASSWORD='auth/RESET_PASSWORD'
+docker://node:20@sha256:0a1b https://example.com:8080?user=a@b.c
 API_KEY=os.environ["API_KEY"]
 f(TOKEN=settings.TOKEN, password=password, SECRET=x)
 if TOKEN==other { password := r.FormValue("password"); token = lexer.next2Tokens() }
