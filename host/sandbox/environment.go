@@ -37,6 +37,8 @@ func unattended(temp string) []string {
 	const editor = `sh -c 'echo "no editor can be opened here; give the text on the command line, as in git commit -m" >&2; exit 1' --`
 	return []string{
 		"TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp, "TERM=dumb", "NO_COLOR=1",
+		// Java ignores those three.
+		`JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=` + temp + `"`,
 		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=" + editor, "GIT_SEQUENCE_EDITOR=" + editor,
 		"GIT_MERGE_AUTOEDIT=no", "GIT_TERMINAL_PROMPT=0", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
 		"DEBIAN_FRONTEND=noninteractive", "PYTHONUNBUFFERED=1",
