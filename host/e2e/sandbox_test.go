@@ -175,3 +175,16 @@ func TestCommitInALinkedWorktree(t *testing.T) {
 	w.run("x").ok().confined()
 	contains(t, w.sh("git log --oneline"), "linked")
 }
+
+func TestBranchesTrackUnaskedButNothingElseChangesWithThem(t *testing.T) {
+	w := newWorld(t, files{"a": "", "plant.sh": "git config core.pager planted"},
+		bash("git switch -q feat && git checkout -qb mine origin/feat && git branch -m ours && git branch -qd spare"),
+		bash("git branch >/dev/null; sh plant.sh"))
+	w.gitInit()
+	w.sh("git branch spare; git remote add origin ../nowhere; git update-ref refs/remotes/origin/feat HEAD")
+	w.run("go").ok().confined()
+	w.wantResults("no output", "config")
+	if got := w.sh("git config branch.feat.merge; git config branch.ours.remote; git config core.pager || true"); got != "refs/heads/feat\norigin\n" {
+		t.Errorf("the settings are %q", got)
+	}
+}

@@ -31,6 +31,7 @@ func (c *call) clear(ctx context.Context, a *action, line string, policy *sandbo
 	case len(masks) > 0:
 		return verdict, a.deny("%s stands for a secret, which commands do not get; let the command read it from its file, or edit that file with a tool", masks[0])
 	}
+	policy.Tracking = verdict.Tracks
 	p := c.commandPetition(line, verdict, decision, policy)
 	if !policy.ReadOnly {
 		if lost := c.unsaved(ctx, verdict.Removes); len(lost) > 0 {

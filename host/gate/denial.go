@@ -91,7 +91,7 @@ func (c *call) offerRerun(ctx context.Context, line string, denials []sandbox.De
 		p.choices = append(p.choices, event.Outside)
 	}
 	if p.what = strings.Join(opens, " and ") + " in a second run"; len(opens) == 0 {
-		p.what = "a second run outside the sandbox, which blocked " + some(blocked(denials))
+		p.what = "a second run outside the sandbox (which blocked " + some(blocked(denials)) + ")"
 	}
 	choice := c.offer(ctx, denials, r, p)
 	if choice == event.No {

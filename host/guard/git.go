@@ -31,6 +31,7 @@ func (j *judge) git(args []string) {
 		j.gitHistory(verb, a)
 		j.gitFiles(verb, a)
 		j.protectRepository(changesGitConfig(verb, a))
+		j.Tracks = j.Tracks || oneOf(verb, "branch checkout switch worktree")
 	})
 }
 
@@ -134,10 +135,8 @@ func changesGitConfig(verb string, a arguments) bool {
 		return oneOf(a.first(), "add remove rm rename set-url set-branches")
 	case "submodule":
 		return oneOf(a.first(), "add init deinit sync set-url") || a.has("--init")
-	case "branch", "push":
-		return a.has("-u", "--set-upstream", "--set-upstream-to", "--unset-upstream")
-	case "checkout", "switch":
-		return a.has("-t", "--track")
+	case "push":
+		return a.has("-u", "--set-upstream")
 	case "lfs":
 		return a.first() == "install"
 	}

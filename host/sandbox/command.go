@@ -19,7 +19,7 @@ func (r *Runner) planCommand(p *launch, c Command) (err error) {
 	if !filepath.IsAbs(policy.Workspace) {
 		return errors.New("a policy needs the absolute path of a workspace")
 	}
-	p.approved = policy.Outside || policy.Unprotect
+	p.approved, p.tracking = policy.Outside || policy.Unprotect, policy.Tracking
 	if p.Temp, err = r.TempDir(); err != nil {
 		return err
 	}

@@ -42,6 +42,8 @@ type launch struct {
 	guarded *protect.Layout
 	// approved says that the command may change them.
 	approved bool
+	// tracking leaves git's settings to be put back, since a mount would stop every change.
+	tracking bool
 }
 
 // NewRunner touches nothing until first use. allowEnv names more variables that

@@ -51,6 +51,9 @@ type Policy struct {
 	Git []string
 	// Unprotect lets .git/hooks, .git/config and .bulkhead change.
 	Unprotect bool
+	// Tracking lets git note in .git/config what a branch follows. Any other change
+	// to that file is then put back rather than blocked.
+	Tracking bool
 	// Network allows every address but this machine's own and link-local ones.
 	Network bool
 	// Hosts are granted one by one, as host or host:port.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,6 +119,7 @@ func withMounts(l launch) *launch {
 	l.Namespaces = true
 	if l.guarded != nil {
 		l.Pin, l.Freeze = l.guarded.Mountable()
+		l.Freeze = slices.DeleteFunc(l.Freeze, func(path string) bool { return l.tracking && filepath.Base(path) == "config" })
 	}
 	inside := except(l.Hide, slices.Concat(outside(l.Hide, l.Write), l.Seal, []string{"/dev"}))
 	l.Hide = except(l.Hide, inside)
