@@ -58,9 +58,9 @@ third_party() {
 	printf '==== Go ====\n\n'
 	cat "$(go env GOROOT)/LICENSE"
 	while read -r module dir; do
-		[ "$dir" != "$PWD" ] || dir=$PWD/host
+		[ "$dir" != "$PWD" ] || continue
 		files=$(find "$dir" -type f -regextype posix-extended -iregex '.*/(licen[cs]e|copying|notice|patents)(-[a-z]+)?(\.txt|\.md)?' \
-			-not -path "$dir/*/template/*" -printf '%P\n' | sort)
+			-printf '%P\n' | sort)
 		[ -n "$files" ] || die "$module has no licence file."
 		while read -r file; do
 			printf '\n==== %s: %s ====\n\n' "$module" "$file"
