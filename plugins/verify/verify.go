@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -80,12 +81,19 @@ func choose(ctx context.Context, call *sdk.Call, paths []string) (choice, error)
 	if err != nil {
 		return choice{}, fmt.Errorf("cannot tell what this turn changed (%w); give paths", err)
 	}
-	c := collect(ctx, call, changed, false)
+	c := collect(ctx, call, slices.DeleteFunc(changed, func(name string) bool { return filledByTool(call, name) }), false)
 	if c.scope = "Changed this turn: "; len(c.files) == 0 {
 		c = collect(ctx, call, []string{""}, true)
 		c.scope = "Workspace: "
 	}
 	return c, nil
+}
+
+// filledByTool reports whether a changed path belongs to git or a package manager.
+// The host lists a project's own files one by one, and those folders whole.
+func filledByTool(call *sdk.Call, name string) bool {
+	_, info, err := tree.Stat(call, name)
+	return path.Base(name) == ".git" || err == nil && info.IsDir()
 }
 
 // collect takes a missing path for a deleted file unless the paths must exist.
