@@ -97,12 +97,19 @@ func open(path, want string, stage *install.Stage) (string, error) {
 	return name, nil
 }
 
-// load reads a staged bundle as if it were chosen, with nothing of the user's over it.
-func (in Installer) load(name, dir string) (*config.Config, error) {
-	if slices.ContainsFunc(config.ListBundles(config.Options{Dirs: in.Dirs}), func(b config.Bundle) bool {
+func checkNotBuiltIn(name string) error {
+	if slices.ContainsFunc(config.ListBundles(config.Options{}), func(b config.Bundle) bool {
 		return b.Origin == config.BundleBuiltIn && strings.EqualFold(b.Name, name)
 	}) {
-		return nil, fmt.Errorf("%s is the name of a built-in bundle; rename its file and pack it again", name)
+		return fmt.Errorf("%s is the name of a built-in bundle; rename its file and pack it again", name)
+	}
+	return nil
+}
+
+// load reads a staged bundle as if it were chosen, with nothing of the user's over it.
+func (in Installer) load(name, dir string) (*config.Config, error) {
+	if err := checkNotBuiltIn(name); err != nil {
+		return nil, err
 	}
 	dirs := in.Dirs
 	dirs.Config = dir

@@ -71,9 +71,40 @@ func needed(sources []source) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+// listedTools returns the tools setting of the strongest source that has one.
+func listedTools(sources []source) (globs []string) {
+	for _, s := range sources {
+		for key, value := range s.values {
+			if list, ok := value.([]any); ok && strings.EqualFold(key, "tools") {
+				for _, glob := range list {
+					globs = append(globs, fmt.Sprint(glob))
+				}
+				return globs
+			}
+		}
+	}
+	return nil
+}
+
+// providers names the plugins whose tools are listed. It fails if a tool is missing
+// and a plugin does not load, since that may be the one that has it.
+func providers(globs []string, chosen map[string]string, entries []install.Entry) (names []string, err error) {
+	plugins, problems := install.Split(entries)
+	tools := toolbox.Tools(plugins...)
+	for _, tool := range tools {
+		if len(globs) > 0 && tool.Wanted(&config.Settings{Tools: globs, Providers: chosen}) {
+			names = append(names, tool.Plugin.Name)
+		}
+	}
+	if missing := toolbox.Unmatched(tools, globs); missing != nil && len(problems) > 0 {
+		err = errors.Join(append(problems, missing)...)
+	}
+	return names, err
+}
+
 // Pack writes the chosen bundle, those that it extends and the plugins that they
-// name to an archive. plugins is what was found under those settings. An empty file
-// stands for NAME.zip.
+// name, or whose tools they list, to an archive. plugins is what was found under
+// those settings. An empty file stands for NAME.zip.
 func Pack(settings *config.Config, plugins []install.Entry, file string) (Packed, error) {
 	sources, err := readChain(settings.Bundles)
 	if err != nil {
@@ -82,11 +113,12 @@ func Pack(settings *config.Config, plugins []install.Entry, file string) (Packed
 		return Packed{}, errors.New("a built-in bundle needs no packing; name a bundle of your own, or its file")
 	}
 	name := settings.Bundles[0].Name
-	if err := checkName(name); err != nil {
+	if err := cmp.Or(checkName(name), checkNotBuiltIn(name)); err != nil {
 		return Packed{}, err
 	}
-	binaries, err := choose(needed(sources), plugins)
-	if err != nil {
+	providing, doubt := providers(listedTools(sources), settings.Providers, plugins)
+	binaries, err := choose(slices.Compact(slices.Sorted(slices.Values(append(needed(sources), providing...)))), plugins)
+	if err = cmp.Or(err, doubt); err != nil {
 		return Packed{}, err
 	}
 	packed := Packed{File: cmp.Or(file, name+".zip")}
@@ -128,7 +160,8 @@ func create(file string, write func(io.Writer) error) (string, error) {
 	}
 	temp, err := os.CreateTemp(filepath.Dir(file), ".bundle-*")
 	if err != nil {
-		return "", err
+		// The error itself names the temporary file.
+		return "", fmt.Errorf("cannot write %s (%w); give --output a file in a folder that exists and that you may write to", file, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer os.Remove(temp.Name())
 	sum := sha256.New()

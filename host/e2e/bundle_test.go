@@ -142,3 +142,20 @@ func TestBundleArchivesThatAreWrongInstallNothing(t *testing.T) {
 	lacks(t, w.sh("find .. ~"), "escaped")
 	w.bulkhead("bundle", "install", "--yes", "--sha256", w.sh("sha256sum " + good)[:64], good).ok()
 }
+
+func TestAListedToolThatNoPluginHasGetsANotice(t *testing.T) {
+	w := newWorld(t, files{"team.toml": `tools = ["Raed", "edit", "Gr*", "Def"]`}, say("ok"))
+	w.run("--bundle", "team.toml", "go").exits(0, `matches ["Raed"]`, "bulkhead plugin list")
+	w.wantOffered("Def", false)
+}
+
+func TestPackCarriesThePluginOfAListedTool(t *testing.T) {
+	w := newWorld(t, files{"team.toml": `tools = ["Read", "lint"]`, "all.toml": `guidance = "x"`, "Review.toml": `guidance = "x"`})
+	w.installUnruly("lint", "sound")
+	contains(t, w.bulkhead("bundle", "pack", "team.toml").ok().stdout, "plugins  lint\n")
+	contains(t, w.bulkhead("bundle", "pack", "all.toml").ok().stdout, "plugins  none\n")
+	w.bulkhead("bundle", "pack", "Review.toml").exits(1, "the name of a built-in bundle")
+	w.bulkhead("bundle", "pack", "team.toml", "-o", "nodir/x.zip").exits(1, "cannot write nodir/x.zip (no such file or directory)")
+	w.sh("printf 2 >>~/.local/share/bulkhead/plugins/bulkhead-plugin-lint")
+	w.bulkhead("bundle", "pack", "team.toml").exits(1, "its file has changed", `["lint"]`)
+}

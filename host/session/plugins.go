@@ -99,12 +99,17 @@ func (p *Project) discover(ctx context.Context, plugins []*toolbox.Plugin, turn 
 	return found
 }
 
-// allProblems adds the providers that are missing, where that can be told.
+// allProblems adds the providers and listed tools that are missing, where that can be told.
 func (d discovered) allProblems(plugins []*toolbox.Plugin, settings *config.Settings) []error {
 	if d.partial {
 		return d.problems
 	}
-	return toolbox.Unprovided(append(toolbox.Tools(plugins...), d.tools...), settings)
+	tools := append(toolbox.Tools(plugins...), d.tools...)
+	problems := toolbox.Unprovided(tools, settings)
+	if err := toolbox.Unmatched(tools, settings.Tools); err != nil {
+		problems = append(problems, err)
+	}
+	return problems
 }
 
 // askForTools masks the reason for a failure, which the catalog may keep.

@@ -103,6 +103,18 @@ func Unprovided(tools []Tool, settings *config.Settings) []error {
 	return problems
 }
 
+// Unmatched explains the entries of a list of tools that fit none of those given.
+func Unmatched(tools []Tool, globs []string) error {
+	idle := slices.DeleteFunc(slices.Clone(globs), func(glob string) bool {
+		return slices.ContainsFunc(tools, func(t Tool) bool { return matches(glob, t.GetName()) })
+	})
+	if len(idle) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no loaded plugin has a tool that matches %q, from `tools` in the settings or the bundle; "+
+		"correct the name (`bulkhead plugin list` shows them all), or install its plugin with `bulkhead plugin install`", idle)
+}
+
 func (t Tool) from(plugin string) bool { return strings.EqualFold(t.Plugin.Name, plugin) }
 
 // Wanted reports whether the settings let the tool be offered.
