@@ -34,6 +34,9 @@ var parsed = []sample{
 	{"half.py", "def a(:\n  x = (\ndef b(): pass\nclass C: pass", "b():3 C:4"},
 	{"a.ts", "export interface I { m(): void }\ntype A = 1\nexport const f = <T>(x: T) => x, n = 1\nclass C { p = () => 1; get g() { return 1 } }\nconst quiet = 2", "I:1{m():1} A:2 f():3 n:3 C:4{p():4 g():4}"},
 	{"a.jsx", "export default function App() { return <a/> }\nexports.run = function () {};\n(function () { function old() {} })()\nconst api = { get() {} }", "App():1 exports.run():2 old():3 api:4{get():4}"},
+	{"chain.js", "res.set =\nres.header = function header(f) {}\nvar a = exports.b = function () {}\nvar c = d[0] = () => 1\nvar n = exports.m = 1",
+		"res.set():1 res.header():2 a():3 exports.b():3 c():4 exports.m:5"},
+	{"wrapped.jsx", "const X = React.memo(function () {})\nconst Y = memo(forwardRef((p, r) => 1))\nconst list = all.map(x => x)\nconst z = memo()", "X():1 Y():2"},
 	{"A.java", "class A {\n int n;\n @Override\n void m() {}\n void m(int a) {}\n record R() {}\n}", "A:1{m():4,5 R:6}"},
 	{"a.kt", "class A {\n fun m() {}\n companion object {\n  fun of() = A()\n }\n}\nfun String.f() {}\ntypealias T = A\n", "A:1{m():2 of():4} f():7 T:8"},
 	{"a.rs", "mod other;\nstruct S<T>(T);\nimpl<T> S<T> { fn m() {} }\nimpl Drop for S { fn drop() {} }\ncfg! {\n fn inside() {}\n}", "S:2,3{m():3} S as Drop:4{drop():4} inside():6"},
@@ -110,6 +113,14 @@ func TestFileAndPattern(t *testing.T) {
 		if got := outline(t, shop, args); got != want {
 			t.Errorf("%+v gave:\n%s", args, got)
 		}
+	}
+}
+
+func TestALineIsShownOnce(t *testing.T) {
+	long := "type L interface{ A(" + strings.Repeat("int, ", 40) + "); Z() }"
+	got := outline(t, map[string]string{"a.go": "package a\ntype I interface{ A(); B() }\n" + long}, arguments{Path: "a.go"})
+	if !strings.HasPrefix(got, "a.go\n2 type I interface{ A(); B() }\n3 type L") || !strings.HasSuffix(got, "\n 3 A\n 3 Z") {
+		t.Error(got)
 	}
 }
 

@@ -86,7 +86,7 @@ func (p *page) read(ctx context.Context, doc source.Document, names *filter) (en
 	}
 	e := entry{path: doc.Path, symbols: symbols}
 	if p.detailed {
-		e.detail = source.Name(doc.Path) + detail(symbols, doc.Lines(), 0)
+		e.detail = source.Name(doc.Path) + detail(symbols, doc.Lines())
 	}
 	return e, err
 }

@@ -81,19 +81,34 @@ func label(s symbol.Symbol) string {
 }
 
 // detail gives each symbol a line, with its number and the source that stands there.
-func detail(symbols []symbol.Symbol, lines []string, depth int) string {
+// Symbols on one line of source share it.
+func detail(symbols []symbol.Symbol, lines []string) string {
 	var b strings.Builder
-	for _, s := range symbols {
-		if s.Line == 0 {
-			b.WriteString(detail(s.Members, lines, depth))
-			continue
+	quoted := 0 // the number of the last line of source that was shown
+	var list func(symbols []symbol.Symbol, depth int)
+	list = func(symbols []symbol.Symbol, depth int) {
+		for _, s := range symbols {
+			if s.Line == 0 {
+				list(s.Members, depth)
+				continue
+			}
+			if repeated := s.Line == quoted; !repeated || len(lines[s.Line-1]) > maxSignature {
+				text := s.Name
+				if shown, ok := signature(s, lines[s.Line-1]); ok && !repeated {
+					text, quoted = shown, s.Line
+				}
+				fmt.Fprintf(&b, "\n%s%d %s", strings.Repeat(" ", depth), s.Line, text)
+			}
+			list(s.Members, depth+1)
 		}
-		text := strings.TrimRight(strings.TrimSpace(source.Clip(lines[s.Line-1], maxSignature)), " {:")
-		// A value is left out: it can be long, or a secret.
-		if s.Kind == symbol.Value || s.Kind == symbol.Label || !strings.Contains(text, strings.Fields(s.Name)[0]) {
-			text = s.Name
-		}
-		fmt.Fprintf(&b, "\n%s%d %s%s", strings.Repeat(" ", depth), s.Line, text, detail(s.Members, lines, depth+1))
 	}
+	list(symbols, 0)
 	return b.String()
+}
+
+// signature returns a symbol's line of source, if that says more than its name.
+// A value is left out: it can be long, or a secret.
+func signature(s symbol.Symbol, line string) (string, bool) {
+	text := strings.TrimRight(strings.TrimSpace(source.Clip(line, maxSignature)), " {:")
+	return text, s.Kind != symbol.Value && s.Kind != symbol.Label && strings.Contains(text, strings.Fields(s.Name)[0])
 }

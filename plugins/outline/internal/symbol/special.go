@@ -123,7 +123,7 @@ func scriptSpecial(w walker, n grammar.Node, kind string) ([]Symbol, bool) {
 	case "variable_declarator", "public_field_definition":
 		return w.binding(n.Field("name"), n.Field("value")), true
 	case "pair":
-		if isFunction(n.Field("value")) {
+		if isFunction(unwrap(n.Field("value"))) {
 			return w.binding(n.Field("key"), n.Field("value")), true
 		}
 	case "assignment_expression":
@@ -150,8 +150,11 @@ func (w walker) binding(name, value grammar.Node) []Symbol {
 	switch {
 	case name == nil || is(name, "object_pattern", "array_pattern", "subscript_expression"):
 		return nil
-	case isFunction(value):
-		return w.declare(name, Function, value)
+	case is(value, "assignment_expression") && w.depth < maxDepth:
+		w.depth++
+		return w.chain(name, value)
+	case isFunction(unwrap(value)):
+		return w.declare(name, Function, unwrap(value))
 	case is(value, "class"):
 		return w.declare(name, Type, value)
 	case is(value, "object"):
@@ -161,4 +164,49 @@ func (w walker) binding(name, value grammar.Node) []Symbol {
 	}
 	w.exported = w.exported || strings.HasPrefix(strings.TrimPrefix(name.Text(), "module."), "exports.")
 	return w.declare(name, Value, nil)
+}
+
+// chain declares each name of a = b = value. Members are listed under the last.
+func (w walker) chain(name, assignment grammar.Node) []Symbol {
+	later := w
+	later.exported = false
+	rest := later.binding(assignment.Field("left"), assignment.Field("right"))
+	switch {
+	case len(rest) == 0 && is(assignment.Field("left"), "subscript_expression"):
+		return w.binding(name, assignment.Field("right"))
+	case len(rest) == 0 || rest[0].Kind == Value:
+		return append(w.binding(name, nil), rest...)
+	}
+	return append(w.declare(name, rest[0].Kind, nil), rest...)
+}
+
+// unwrap looks through brackets, and calls that are known to return a function like
+// the one that they are given. Others, such as map, return anything.
+func unwrap(n grammar.Node) grammar.Node {
+	for {
+		holder := n
+		if is(n, "call_expression") && isWrapper(n.Field("function")) {
+			holder = n.Field("arguments")
+		} else if !is(n, "parenthesized_expression") {
+			return n
+		}
+		if holder == nil {
+			return n
+		}
+		children := holder.Children()
+		first := slices.IndexFunc(children, func(child grammar.Node) bool { return !is(child, "(", "comment") })
+		if first < 0 {
+			return n
+		}
+		n = children[first]
+	}
+}
+
+func isWrapper(callee grammar.Node) bool {
+	if is(callee, "member_expression") {
+		callee = callee.Field("property")
+	}
+	return is(callee, "identifier", "property_identifier") && slices.Contains([]string{
+		"memo", "forwardRef", "useCallback", "observer", "debounce", "throttle", "memoize", "once", "promisify", "deprecate", "asyncHandler",
+	}, callee.Text())
 }
