@@ -109,6 +109,10 @@ func TestDocuments(t *testing.T) {
 			"# 설계 문서\nPlain bold text\twith a tab & more.\n## Steps\n- first\n- second\n| 이름 | 비고 | 나이 |\n| 홍길동 | | 30 |\n마지막 쪽"},
 		{"tracked.docx", word(t, `<p><del><t>old</t></del><ins><t>new</t></ins><Choice><p><t>box</t></p></Choice><Fallback><t>box</t></Fallback></p>`+
 			`<tbl><tr><tc><gridSpan val="2"/><p><t>a|b</t></p></tc><tc><tbl><tr><tc><p><t>in</t></p></tc></tr></tbl></tc></tr></tbl>`), "new\nbox\n| a\\|b | | in |"},
+		{"code.docx", word(t, `<p><t>if x:</t></p><p><t>    y </t></p><p><br/><tab/><t>z</t></p><p><numId val="1"/><t> item</t></p>`), "if x:\n    y\n\tz\n- item"},
+		{"raised.docx", word(t, strings.NewReplacer("{", `<r><rPr><vertAlign val="superscript"/></rPr><t>`, "[", `<r><rPr><vertAlign val="subscript"/></rPr><t>`, "}", "</t></r>").Replace(
+			`<p><pPr><rPr><vertAlign val="superscript"/></rPr></pPr><t>x</t>{2}<t> H</t>[2}<t>O e</t>{n}{+1 }<t>1</t>{st}</p>`+
+				`<p><t>m</t><r><rPr baseline="30000"/><t>3</t></r><sSup><e><r><t> y</t></r></e><sup><r><t>2</t></r></sup></sSup></p>`)), "x² H₂O e^(n+1) 1st\nm³ y^(2)"},
 		{"slides.pptx", fixture(t, "slides.pptx"), "[slide 1]\n분기 계획\n- one\n- two\n[slide 2]\nNext\n- three\n[notes]\nsay this"},
 		{"a.hwpx", zipped(t, "Contents/content.hpf", "", "Contents/section1.xml", `<hp:p><hp:t>끝</hp:t></hp:p>`, "Contents/section0.xml",
 			`<hp:p><hp:run><hp:t>한글<hp:tab/>문서</hp:t><hp:tbl><hp:tr><hp:tc><hp:p><hp:t>칸</hp:t></hp:p><hp:cellSpan colSpan="1"/></hp:tc></hp:tr></hp:tbl></hp:run></hp:p>`),

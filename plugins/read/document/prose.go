@@ -18,7 +18,7 @@ type prose struct {
 	headings map[string]int
 
 	marker    string
-	paragraph strings.Builder
+	paragraph paragraph
 	// tables is how deep in tables the text is. Inner ones run on in their cell.
 	tables int
 	row    strings.Builder
@@ -27,7 +27,7 @@ type prose struct {
 
 func (p *prose) read(a *archive, part string, skip ...string) error {
 	// These hold deleted text, earlier formats and second copies for older programs.
-	skip = append(skip, "del", "moveFrom", "pPrChange", "Fallback", "rt", "tabs", "tabLst")
+	skip = append(skip, "del", "moveFrom", "pPrChange", "rPrChange", "Fallback", "rt", "tabs", "tabLst")
 	return a.walk(part, visitor{start: p.start, text: p.text, end: p.end, skip: skip})
 }
 
@@ -56,28 +56,31 @@ func (p *prose) start(e element) (err error) {
 			p.marker = "- "
 		}
 	case "tab":
-		p.paragraph.WriteByte('\t')
+		p.paragraph.write("\t")
 	case "br", "cr", "lineBreak":
-		p.paragraph.WriteByte('\n')
+		p.paragraph.write("\n")
 	case "nbSpace", "fwSpace":
-		p.paragraph.WriteByte(' ')
+		p.paragraph.write(" ")
 	case "noBreakHyphen":
-		p.paragraph.WriteByte('-')
+		p.paragraph.write("-")
+	default:
+		p.paragraph.start(e)
 	}
 	return err
 }
 
 func (p *prose) text(inside string, text []byte) error {
 	if inside == "t" {
-		p.paragraph.Write(text)
+		p.paragraph.write(string(text))
 	}
-	if p.paragraph.Len()+p.row.Len() > maxText {
+	if p.paragraph.size()+p.row.Len() > maxText {
 		return errTooLarge
 	}
 	return nil
 }
 
 func (p *prose) end(name string) error {
+	p.paragraph.end(name)
 	switch {
 	case name == "p":
 		return p.flush()
@@ -95,8 +98,8 @@ func (p *prose) end(name string) error {
 
 // flush ends a paragraph, or the part of one that comes before a box or table.
 func (p *prose) flush() error {
-	text, marker := strings.TrimSpace(p.paragraph.String()), p.marker
-	p.paragraph.Reset()
+	whole := p.paragraph.take()
+	text, marker := strings.TrimSpace(whole), p.marker
 	p.marker = ""
 	switch {
 	case text == "":
@@ -104,6 +107,10 @@ func (p *prose) flush() error {
 	case p.row.Len() > 0:
 		p.row.WriteString(strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "|", `\|`) + " ")
 		return nil
+	case marker == "":
+		// It may be code, whose indentation has meaning.
+		before, _, _ := strings.Cut(whole, text)
+		marker = before[strings.LastIndexByte(before, '\n')+1:]
 	}
 	return p.line(marker + text)
 }
