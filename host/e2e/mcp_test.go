@@ -207,3 +207,11 @@ func TestMCPFileWorksOnceTrusted(t *testing.T) {
 	w.run("go").ok()
 	w.wantResults("count 1")
 }
+
+func TestMCPHintsQuoteANameWithADot(t *testing.T) {
+	w := newWorld(t, nil)
+	w.configure(patientStart + stdioServer(t, `"file.sys"`, "") + strings.Replace(httpServer(t), "[mcp.s]", `[mcp."a.b"]`, 1))
+	w.server.Add(call("mcp__file_sys__write", args{"text": w.path("a")}))
+	w.run("go").exits(0, `[mcp."a.b".headers]`)
+	w.wantResults(`under [mcp."file.sys"]`)
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -51,7 +52,15 @@ func (c *call) advice(s *service, denials []sandbox.Denial) string {
 	if len(grants) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" The user can allow it with %s under [%s.%s] in the settings.", strings.Join(grants, " and "), s.plugin, s.name)
+	return fmt.Sprintf(" The user can allow it with %s under [%s.%s] in the settings.", strings.Join(grants, " and "), s.plugin, tableKey(s.name))
+}
+
+// tableKey quotes a name that TOML does not take bare.
+func tableKey(name string) string {
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") == "" {
+		return name
+	}
+	return strconv.Quote(name)
 }
 
 // failures copies the errors in a server's replies to its output. The kernel does not
