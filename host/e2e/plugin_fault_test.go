@@ -17,10 +17,11 @@ func TestPluginThatCannotBeUsedIsNotInstalled(t *testing.T) {
 		"bulkhead-plugin-echo":     `plugin echo printed "hello" in place of the handshake`,
 		"tool":                     "rename it to bulkhead-plugin-NAME",
 		".":                        "is a folder",
-		"absent":                   "give the path of a built plugin",
+		"absent":                   "cannot read absent (no such file or directory); give the path of a built plugin",
 	} {
 		w.bulkhead("plugin", "install", "--yes", path).exits(1, want)
 	}
+	w.bulkhead("plugin", "test", "nope").exits(1, `there is no plugin or file "nope"`)
 	w.wantNothingInstalled()
 }
 

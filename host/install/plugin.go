@@ -3,7 +3,9 @@ package install
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +25,9 @@ func (s Shelf) Lookup(nameOrPath string, sources []toolbox.Source) (*toolbox.Plu
 			return p, nil
 		}
 	}
+	if _, err := os.Stat(nameOrPath); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no plugin or file %q; `bulkhead plugin list` names the plugins, or give the path of a built one", nameOrPath)
+	}
 	return candidate(nameOrPath)
 }
 
@@ -35,7 +40,7 @@ func candidate(path string) (*toolbox.Plugin, error) {
 	info, err := os.Stat(abs)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%w; give the path of a built plugin, such as ./%sNAME", err, toolbox.FilePrefix)
+		return nil, fmt.Errorf("cannot read %s (%w); give the path of a built plugin, such as ./%sNAME", path, cmp.Or(errors.Unwrap(err), err), toolbox.FilePrefix)
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; build the plugin, then give the path of its file, %sNAME", path, toolbox.FilePrefix)
 	case info.Size() > MaxFile:
