@@ -1,6 +1,7 @@
 package process
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -15,6 +16,10 @@ const (
 	MaxSpill = 16 << 20
 
 	keptHead = 32 << 10
+	// longestWord is how far a cut moves to fall on white space. Half of a key would
+	// not be recognised, and so not masked.
+	longestWord = 512
+	whiteSpace  = " \t\r\n"
 )
 
 // Output holds the start and the end of a stream in bounded memory. It is safe
@@ -77,13 +82,15 @@ func (o *Output) Read(cursor int64, limit int) Piece {
 	data := o.stretch(from, min(int64(max(limit, utf8.UTFMax)), o.total-from))
 	next := from + int64(len(data))
 	if from > cursor {
-		data = trimPartialStart(data)
+		data = fromWord(data)
 		from = next - int64(len(data))
 	}
-	if next < o.total || !o.finished {
+	if next < o.total {
+		data = toWord(data)
+	} else if !o.finished {
 		data = trimPartialEnd(data)
-		next = from + int64(len(data))
 	}
+	next = from + int64(len(data))
 	return Piece{Data: data, Dropped: from - cursor, Next: next, Left: o.total - next}
 }
 
@@ -97,9 +104,9 @@ func (o *Output) Ends(limit int) (head, tail []byte, omitted int64) {
 		return o.stretch(0, o.total), nil, 0
 	}
 	// Errors and summaries come last, so the end gets the larger share.
-	head = trimPartialEnd(slices.Clone(o.head[:min(limit/3, len(o.head))]))
+	head = toWord(slices.Clone(o.head[:min(limit/3, len(o.head))]))
 	size := int64(limit - len(head))
-	tail = trimPartialStart(o.stretch(o.total-size, size))
+	tail = fromWord(o.stretch(o.total-size, size))
 	return head, tail, o.total - int64(len(head)+len(tail))
 }
 
@@ -171,6 +178,22 @@ func (o *Output) stretch(from, size int64) []byte {
 	n := copy(data, o.ring[from%KeptOutput:])
 	copy(data[n:], o.ring)
 	return data
+}
+
+// toWord drops a last word that a cut may have split.
+func toWord(data []byte) []byte {
+	if i := bytes.LastIndexAny(data, whiteSpace); i >= 0 && len(data)-i <= longestWord {
+		return data[:i+1]
+	}
+	return trimPartialEnd(data)
+}
+
+// fromWord drops a first word that a cut may have split.
+func fromWord(data []byte) []byte {
+	if i := bytes.IndexAny(data, whiteSpace); i >= 0 && i < min(longestWord, len(data)-1) {
+		return data[i+1:]
+	}
+	return trimPartialStart(data)
 }
 
 // trimPartialEnd drops a character that a cut has split.
