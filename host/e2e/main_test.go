@@ -49,7 +49,7 @@ func setUp(m *testing.M) (code int, err error) {
 }
 
 func goInstall(dir, packages string) error {
-	cmd := exec.Command("go", "install", "-trimpath", "-ldflags=-s -w", packages)
+	cmd := exec.Command("go", "install", "-ldflags=-s -w", packages)
 	cmd.Dir, cmd.Env = moduleDir, append(os.Environ(), "GOBIN="+dir)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go install %s: %w\n%s", packages, err, out)
