@@ -3,7 +3,6 @@ package gate
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,16 +13,12 @@ import (
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/rule"
+	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/protocol"
 )
 
 // maxBefore is the most of a file's old content that a watching plugin is sent.
 const maxBefore = 2 << 20
-
-func hash(content []byte) []byte {
-	sum := sha256.Sum256(content)
-	return sum[:]
-}
 
 // target returns the path that a change would really touch, if it may be changed.
 func (c *call) target(a *action, name string, resolve func(string) (string, error)) (string, error) {
@@ -118,7 +113,7 @@ func (c *call) write(ctx context.Context, a *action, w *protocol.Write, content 
 	if !known {
 		return nil
 	}
-	sum := hash(content)
+	sum := sdk.Hash(content)
 	c.contents.keep(sum, content)
 	return c.Log.Append(history.Record{Seen: &history.Seen{Path: rel, Hash: sum}})
 }
@@ -130,7 +125,7 @@ func (c *call) expected(rel string, want []byte) (content []byte, exists bool, e
 	case err != nil:
 	case exists && len(want) == 0:
 		err = fmt.Errorf("%s exists already; read it before you replace it", rel)
-	case len(want) > 0 && (!exists || !bytes.Equal(hash(content), want)):
+	case len(want) > 0 && (!exists || !bytes.Equal(sdk.Hash(content), want)):
 		err = fmt.Errorf("%s changed while it was being edited; nothing was written, so try again", rel)
 	}
 	return content, exists, err

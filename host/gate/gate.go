@@ -80,8 +80,8 @@ type Scope struct {
 	Emit event.Sink
 	// ReadOnly reports whether the work mode, or that of a parent, forbids changes.
 	ReadOnly func() bool
-	// Within, if set, returns the turn that a worker's changes are undone with.
-	Within func() *Turn
+	// Within, if set, is the turn that a worker's changes are undone with.
+	Within *Turn
 	// Workers is nil where none can be started.
 	Workers Workers
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"example.com/bulkhead/host/history"
+	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/protocol"
 	"example.com/bulkhead/sdk/text"
 )
@@ -32,7 +33,7 @@ func (c *call) show(s *protocol.Shown) *protocol.Reply {
 	}
 	if info, err := c.Root.OS().Stat(rel); err == nil && info.Size() <= maxDiffed {
 		if content, err := c.Root.ReadFile(rel); err == nil {
-			c.contents.keep(hash(content), content)
+			c.contents.keep(sdk.Hash(content), content)
 		}
 	}
 	c.mu.Lock()
@@ -46,7 +47,7 @@ func (c *call) unseen(rel string, current, lastSeen []byte) error {
 	if lastSeen == nil {
 		return fmt.Errorf("%s exists and you have not read it; read it first, or edit a part of it", rel)
 	}
-	if bytes.Equal(lastSeen, hash(current)) {
+	if bytes.Equal(lastSeen, sdk.Hash(current)) {
 		return fmt.Errorf("you have read only part of %s; read the rest first, or edit a part of it", rel)
 	}
 	message := rel + " has changed since you read it; read it again, or edit a part of it"

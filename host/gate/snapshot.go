@@ -38,7 +38,7 @@ func (t *Turn) undoTurn() *undo.Turn {
 	if t.own != nil {
 		return t.own
 	}
-	return t.Within().undoTurn()
+	return t.Within.undoTurn()
 }
 
 // End closes the turn's record in the undo history.

@@ -66,7 +66,7 @@ func (st *seat) begin(number int, request string) {
 		Workers:      st.boss,
 	}
 	if st.parent != nil && st.parent.gate == st.gate {
-		scope.Within = func() *gate.Turn { return st.parent.Turn }
+		scope.Within = st.parent.Turn
 	}
 	st.Turn = st.gate.Begin(scope)
 }
