@@ -50,7 +50,7 @@ func TestLinksAndModes(t *testing.T) {
 		change()
 		p.want(false)
 	}
-	if err := Grant(p.dirs, p.root); err == nil {
+	if err := grantNow(p.dirs, p.root); err == nil {
 		t.Error("a device was trusted")
 	}
 }

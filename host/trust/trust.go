@@ -89,15 +89,6 @@ func Offer(dirs config.Dirs, workspace string) (grant func() error, err error) {
 	return func() error { return save(filepath.Join(dirs.Project(workspace), grantFile), status.sums) }, nil
 }
 
-// Grant trusts a project as it is now.
-func Grant(dirs config.Dirs, workspace string) error {
-	grant, err := Offer(dirs, workspace)
-	if err != nil {
-		return err
-	}
-	return grant()
-}
-
 // Revoke takes trust back. It is no error if there was none.
 func Revoke(dirs config.Dirs, workspace string) error {
 	return os.RemoveAll(filepath.Join(dirs.Project(workspace), grantFile))

@@ -39,7 +39,7 @@ func (p project) write(name, text string) string {
 
 func (p project) grant() {
 	p.Helper()
-	p.must(Grant(p.dirs, p.root))
+	p.must(grantNow(p.dirs, p.root))
 	p.want(true)
 }
 
@@ -124,4 +124,13 @@ func TestCheckFolder(t *testing.T) {
 			t.Errorf("%s: got %v", folder, err)
 		}
 	}
+}
+
+// grantNow trusts a project as it is now.
+func grantNow(dirs config.Dirs, workspace string) error {
+	grant, err := Offer(dirs, workspace)
+	if err != nil {
+		return err
+	}
+	return grant()
 }
