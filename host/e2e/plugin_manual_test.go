@@ -54,7 +54,7 @@ func (w *world) equipWithGo() {
 	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	w.must(err)
 	caches := strings.Split(string(out), "\n")
-	w.env = append(w.env, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOPROXY=off", "GOFLAGS=-trimpath -ldflags=-s", "PATH="+binDir+":"+os.Getenv("PATH"))
+	w.env = append(w.env, "GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOPROXY=off", "GOFLAGS=-ldflags=-s", "PATH="+binDir+":"+os.Getenv("PATH"))
 	// Otherwise a child of go may write to the home folder while that is removed.
 	w.sh("go telemetry off")
 }

@@ -56,7 +56,7 @@ func usersToolchains(t *testing.T) []string {
 	}
 	modules, builds, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 	// The binaries under test were built with this flag, so the cache is warm for it.
-	env := []string{"GOMODCACHE=" + modules, "GOCACHE=" + builds, "GOFLAGS=-trimpath -vet=off"}
+	env := []string{"GOMODCACHE=" + modules, "GOCACHE=" + builds, "GOFLAGS=-vet=off"}
 	for name, folder := range map[string]string{"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv", "PYTHONUSERBASE": ".local"} {
 		env = append(env, name+"="+cmp.Or(os.Getenv(name), filepath.Join(home, folder)))
 	}

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(built)
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", built+"/bulkhead-plugin-lint", "../e2e/testdata/bulkhead-plugin-unruly")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", built+"/bulkhead-plugin-lint", "../e2e/testdata/bulkhead-plugin-unruly")
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(string(out))
 	}
