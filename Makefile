@@ -14,8 +14,9 @@ test:
 test-live:
 	host/scripts/test-live.sh
 
+# The linter's cache names files by their full path, so checkouts must not share it.
 lint:
-	golangci-lint run ./...
+	GOLANGCI_LINT_CACHE="$(BIN)/.lint-cache" golangci-lint run ./...
 	go vet -tags live ./...
 
 bench:
