@@ -9,27 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/htmlindex"
-
 	"example.com/bulkhead/plugins/edit"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/sdktest"
 )
 
 type object = map[string]any
-
-func saved(t *testing.T, charset, s string) string {
-	t.Helper()
-	codec, err := htmlindex.Get(charset)
-	if err != nil {
-		t.Fatal(err)
-	}
-	content, err := codec.NewEncoder().String(s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
 
 // recorder notes the writes that reach the host, and can refuse them.
 type recorder struct {
@@ -124,7 +109,7 @@ func TestBadCallsChangeNothing(t *testing.T) {
 		{"Edit", `{"file_path":"main.go","new_string":"x"}`, "old_string is missing"},
 		{"Edit", `{"file_path":"main.go","old_string":"","new_string":"x"}`, "old_string is empty"},
 		{"Edit", `{"file_path":"src/Main.go","old_string":"a","new_string":"b"}`, "did you mean main.go?"},
-		{"Edit", `{"file_path":"huge","old_string":"a","new_string":"b"}`, "over the limit of 64 MiB"},
+		{"Edit", `{"file_path":"huge","old_string":"a","new_string":"b"}`, "over the limit of 128 MiB"},
 	} {
 		if got := kit.Run(c.tool, c.args); !got.Failed || !strings.Contains(got.Text, c.want) || len(host.writes) > 0 {
 			t.Fatalf("%s %s: got %q and %d writes; want %q", c.tool, c.args, got.Text, len(host.writes), c.want)
@@ -138,7 +123,7 @@ func TestWriteAndAppendKeepTheForm(t *testing.T) {
 		{"utf-8", "", "\n"}, {"utf-8", "\uFEFF", "\r\n"}, {"utf-16le", "\uFEFF", "\r\n"}, {"utf-16be", "\uFEFF", "\n"}, {"euc-kr", "", "\r\n"}, {"utf-8", "", "\r"},
 	} {
 		as := func(s string) string {
-			return saved(t, form.charset, form.bom+strings.ReplaceAll(s, "\n", form.newline))
+			return sdktest.Encode(t, form.charset, form.bom+strings.ReplaceAll(s, "\n", form.newline))
 		}
 		kit := sdktest.New(t, edit.Plugin(), map[string]string{"a": as(before), "b": as(before)})
 		host := record(kit)
@@ -187,18 +172,18 @@ func TestEditChangesOnlyItsOwnBytes(t *testing.T) {
 	for range 600 {
 		form := forms[random.IntN(len(forms))]
 		letters, target := []rune(form.letters), random.IntN(6)
-		before := saved(t, form.charset, form.bom)
+		before := sdktest.Encode(t, form.charset, form.bom)
 		after := before
 		for i := range 6 {
 			word := string(letters[random.IntN(len(letters)):])
 			stray := []string{"", "", form.stray}[random.IntN(3)]
-			tail := saved(t, form.charset, word) + stray + saved(t, form.charset, []string{"  \n", "  \r\n"}[random.IntN(2)])
+			tail := sdktest.Encode(t, form.charset, word) + stray + sdktest.Encode(t, form.charset, []string{"  \n", "  \r\n"}[random.IntN(2)])
 			line := fmt.Sprintf("\tn%d=1 ", i)
-			before += saved(t, form.charset, line) + tail
+			before += sdktest.Encode(t, form.charset, line) + tail
 			if i == target {
 				line = fmt.Sprintf("\tn%d=22 ", i)
 			}
-			after += saved(t, form.charset, line) + tail
+			after += sdktest.Encode(t, form.charset, line) + tail
 		}
 		kit.SetFile("f", before)
 		margin := []string{"", "\t", "    "}[random.IntN(3)]
@@ -228,5 +213,22 @@ func TestAChangeGivenAloneAndInTheListIsNoFailure(t *testing.T) {
 		if got := kit.Run(c.tool, `{`+c.item+`,"`+c.list+`":[{`+c.item+`}]}`); got.Failed || got.Text != c.want {
 			t.Errorf("%s: got %s", c.tool, got.Text)
 		}
+	}
+}
+
+// BenchmarkEditLargeFile changes one word of a 100 MB file. The fake host's read and write are included.
+func BenchmarkEditLargeFile(b *testing.B) {
+	for _, form := range []struct{ name, charset, newline string }{{"lf", "utf-8", "\n"}, {"crlf", "utf-8", "\r\n"}, {"cp949", "euc-kr", "\n"}} {
+		b.Run(form.name, func(b *testing.B) {
+			line := sdktest.Encode(b, form.charset, "value = compute(alpha, beta) # 설정 파일을 읽는다"+form.newline)
+			half := strings.Repeat(line, 50e6/len(line))
+			kit := sdktest.New(b, edit.Plugin(), map[string]string{"a": half + "needle" + half})
+			b.ReportAllocs()
+			for b.Loop() {
+				if got := kit.Run("Edit", `{"file_path":"a","old_string":"needle","new_string":"needles"}`); got.Failed {
+					b.Fatal(got.Text)
+				}
+			}
+		})
 	}
 }

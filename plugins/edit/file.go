@@ -7,14 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unsafe"
 
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
 
-// maxFile bounds memory: a change holds a few copies of the file.
-const maxFile = 64 << 20
+// maxFile bounds memory: a change holds two copies of the file, and up to five if it
+// must decode it, and forgive line ends and spacing.
+const maxFile = 128 << 20
 
 // file is a text file that is being changed in memory.
 type file struct {
@@ -54,7 +56,14 @@ func load(call *sdk.Call, name string) (*file, error) {
 	return f, nil
 }
 
-func (f *file) text() string { return f.encoding.Decode(f.content) }
+// text decodes the content. UTF-8 needs no copy, since content is replaced and never altered.
+func (f *file) text() string {
+	if !f.encoding.IsUTF8() {
+		return f.encoding.Decode(f.content)
+	}
+	body := f.content[len(f.encoding.BOM()):]
+	return unsafe.String(unsafe.SliceData(body), len(body))
+}
 
 // splice changes the content, and no byte outside the changes.
 func (f *file) splice(changes ...text.Change) error {

@@ -59,7 +59,7 @@ func TestGrepReadsEveryEncoding(t *testing.T) {
 	const line = "key = 설정 파일을 읽는다"
 	content := strings.Repeat("padding\r\n", 40_000) + line + "\r\n"
 	kit := sdktest.New(t, read.Plugin(), map[string]string{
-		"a": content, "b": saved(t, "utf-16le", "\uFEFF"+content), "c": saved(t, "utf-16be", content), "d": saved(t, "euc-kr", content), "e": "\x00" + line,
+		"a": content, "b": sdktest.Encode(t, "utf-16le", "\uFEFF"+content), "c": sdktest.Encode(t, "utf-16be", content), "d": sdktest.Encode(t, "euc-kr", content), "e": "\x00" + line,
 	})
 	want := strings.ReplaceAll("a\n@\nb\n@\nc\n@\nd\n@\n[1 binary file not searched.]", "@", "40001:"+line)
 	expect(t, kit, "Grep", `{"pattern":"파일을"}`, want, `{"pattern":"key"}`, want, `{"pattern":"[가-힣]$"}`, want)

@@ -10,27 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/htmlindex"
-
 	"example.com/bulkhead/plugins/read"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/sdktest"
 )
 
 type object = map[string]any
-
-func saved(t *testing.T, charset, s string) string {
-	t.Helper()
-	codec, err := htmlindex.Get(charset)
-	if err != nil {
-		t.Fatal(err)
-	}
-	content, err := codec.NewEncoder().String(s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
 
 // expect runs calls in order: pairs of arguments and the whole result.
 func expect(t *testing.T, kit *sdktest.Kit, tool string, pairs ...string) {
@@ -45,7 +30,7 @@ func expect(t *testing.T, kit *sdktest.Kit, tool string, pairs ...string) {
 func TestRead(t *testing.T) {
 	const korean = "설정 파일을 읽는다\r\nb"
 	kit := sdktest.New(t, read.Plugin(), map[string]string{
-		"a": "1st\n\n3rd\n4th\n", "empty": "", "bom": "\uFEFF" + korean, "wide": saved(t, "utf-16le", "\uFEFF"+korean), "cp949": saved(t, "euc-kr", korean),
+		"a": "1st\n\n3rd\n4th\n", "empty": "", "bom": "\uFEFF" + korean, "wide": sdktest.Encode(t, "utf-16le", "\uFEFF"+korean), "cp949": sdktest.Encode(t, "euc-kr", korean),
 		"mac": "a\rb\r", "blob": "\x1f\x8b\x08\x00\x00", "src/main.go": "", "src/key": "", "src/sub/x": "", "\u1112\u1161\u11ab": "decomposed",
 	})
 	kit.Call.Hidden = []string{"src/key"}
@@ -125,7 +110,7 @@ func TestFollowingTheNotesShowsEverythingOnce(t *testing.T) {
 }
 
 func TestHugeFileIsReadOnlyAsFarAsNeeded(t *testing.T) {
-	kit := sdktest.New(t, read.Plugin(), map[string]string{"log": strings.Repeat("entry\n", 200_000) + saved(t, "euc-kr", "설정 파일을 읽는다\n")})
+	kit := sdktest.New(t, read.Plugin(), map[string]string{"log": strings.Repeat("entry\n", 200_000) + sdktest.Encode(t, "euc-kr", "설정 파일을 읽는다\n")})
 	if err := os.Truncate(filepath.Join(kit.Call.Workspace, "log"), 1e9); err != nil {
 		t.Fatal(err)
 	}

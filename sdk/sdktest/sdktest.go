@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"golang.org/x/text/encoding/htmlindex"
+
 	"example.com/bulkhead/sdk"
 )
 
@@ -75,6 +77,21 @@ func (k *Kit) SetFile(name, content string) {
 	if err := put(filepath.Join(k.Call.Workspace, name), []byte(content)); err != nil {
 		k.t.Fatal(err)
 	}
+}
+
+// Encode returns s as a file saved in a charset holds it. The names are the web's,
+// such as "utf-16le", "euc-kr" and "windows-1252".
+func Encode(t testing.TB, charset, s string) string {
+	t.Helper()
+	codec, err := htmlindex.Get(charset)
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := codec.NewEncoder().String(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
 }
 
 func put(abs string, content []byte) error {

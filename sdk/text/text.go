@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
@@ -56,11 +57,15 @@ func (e Encoding) BOM() []byte { return []byte(e.bom) }
 // Decode returns the text of a whole file. Stray bytes in UTF-8 stay as they are.
 func (e Encoding) Decode(content []byte) string {
 	content = bytes.TrimPrefix(content, e.BOM())
-	if e.codec != nil {
-		// These decoders replace what they cannot read, and never fail.
-		content, _ = e.codec.NewDecoder().Bytes(content)
+	if e.codec == nil {
+		return string(content)
 	}
-	return string(content)
+	var decoded strings.Builder
+	// Two bytes of Chinese, Japanese or Korean become three.
+	decoded.Grow(len(content) * 3 / 2)
+	// These decoders replace what they cannot read, and never fail.
+	_, _ = io.Copy(&decoded, e.Reader(bytes.NewReader(content)))
+	return decoded.String()
 }
 
 // Reader is [Encoding.Decode] for a stream that starts after the byte order mark.
@@ -101,7 +106,11 @@ type Change struct {
 // gives for content. All other bytes are copied and never decoded and encoded
 // again, so they survive even if the encoding was guessed wrongly.
 func (e Encoding) Splice(content []byte, changes []Change) ([]byte, error) {
-	result := append(make([]byte, 0, len(content)), e.bom...)
+	size := len(content)
+	for _, change := range changes {
+		size += utf8.UTFMax * len(change.Text)
+	}
+	result := append(make([]byte, 0, size), e.bom...)
 	rest, position := content[len(e.bom):], 0
 	for _, change := range changes {
 		kept := e.width(rest, change.Start-position)
@@ -115,12 +124,20 @@ func (e Encoding) Splice(content []byte, changes []Change) ([]byte, error) {
 	return append(result, rest...), nil
 }
 
+// scratchSize is how much text is decoded at a time only to be measured.
+const scratchSize = 32 << 10
+
 // width returns how many bytes at the start of content decode to n bytes of text.
 func (e Encoding) width(content []byte, n int) int {
 	if e.codec == nil {
 		return n
 	}
-	// The decoder stops with an error when its output is full, which is the point.
-	_, used, _ := e.codec.NewDecoder().Transform(make([]byte, n), content, true)
-	return used
+	decoder, scratch, used := e.codec.NewDecoder(), make([]byte, min(n, scratchSize)), 0
+	for {
+		// The decoder stops with an error when its output is full, which is the point.
+		made, read, _ := decoder.Transform(scratch[:min(n, len(scratch))], content[used:], true)
+		if n, used = n-made, used+read; n == 0 || made == 0 {
+			return used
+		}
+	}
 }

@@ -7,23 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/htmlindex"
-
+	"example.com/bulkhead/sdk/sdktest"
 	"example.com/bulkhead/sdk/text"
 )
-
-func saved(t *testing.T, charset, s string) []byte {
-	t.Helper()
-	codec, err := htmlindex.Get(charset)
-	if err != nil {
-		t.Fatal(err)
-	}
-	content, err := codec.NewEncoder().Bytes([]byte(s))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
 
 func TestDecodeAndEncode(t *testing.T) {
 	code := strings.Repeat("int x = foo(bar);\r\n", 500)
@@ -43,7 +29,7 @@ func TestDecodeAndEncode(t *testing.T) {
 		{"windows-1252", "n=1\n# café\n", "windows-1252"},
 		{"windows-1252", "name = 'José'\ncity = 'São Paulo'\n", "windows-1252"},
 	} {
-		content := saved(t, c.charset, c.text)
+		content := []byte(sdktest.Encode(t, c.charset, c.text))
 		got, encoding, err := text.Decode(content)
 		if err != nil || got != strings.TrimPrefix(c.text, "\uFEFF") || encoding.String() != c.name {
 			t.Errorf("%s: got %s, %v: %q", c.name, encoding, err, strings.TrimPrefix(got, code))
@@ -85,8 +71,8 @@ func TestEncodeNamesTheMissingCharacter(t *testing.T) {
 func TestSpliceKeepsEveryOtherByte(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	samples := [][]byte{
-		saved(t, "euc-kr", "설정 파일을 읽는다 사용자 이름을 출력한다"), saved(t, "shift_jis", "設定ファイルを読み込む"),
-		saved(t, "gbk", "读取配置文件并返回结果"), saved(t, "big5", "讀取設定檔並傳回結果"), []byte("caf\xe9"), []byte("설정 파일을 읽는다"),
+		[]byte(sdktest.Encode(t, "euc-kr", "설정 파일을 읽는다 사용자 이름을 출력한다")), []byte(sdktest.Encode(t, "shift_jis", "設定ファイルを読み込む")),
+		[]byte(sdktest.Encode(t, "gbk", "读取配置文件并返回结果")), []byte(sdktest.Encode(t, "big5", "讀取設定檔並傳回結果")), []byte("caf\xe9"), []byte("설정 파일을 읽는다"),
 	}
 	for _, sample := range samples {
 		encoding, _ := text.Detect(sample)
@@ -100,6 +86,20 @@ func TestSpliceKeepsEveryOtherByte(t *testing.T) {
 			got, err := encoding.Splice(content, []text.Change{{Start: at, End: at + 5, Text: "new"}})
 			if want := bytes.Replace(content, []byte("<old>"), []byte("new"), 1); err != nil || !bytes.Equal(got, want) {
 				t.Fatalf("%s: got %q, %v; want %q", encoding, got, err, want)
+			}
+		}
+	}
+}
+
+func TestSpliceFarIntoAFile(t *testing.T) {
+	for charset, bom := range map[string]string{"euc-kr": "", "utf-16be": "\uFEFF"} {
+		for margin := range 4 {
+			filler := strings.Repeat(" ", margin) + strings.Repeat("설정 파일을 읽는다\n", 5000)
+			content := []byte(sdktest.Encode(t, charset, bom+filler+filler+"끝"))
+			encoding, _ := text.Detect(content)
+			got, err := encoding.Splice(content, []text.Change{{Start: len(filler), End: 2 * len(filler), Text: "새"}})
+			if err != nil || string(got) != sdktest.Encode(t, charset, bom+filler+"새끝") {
+				t.Errorf("%s with a margin of %d: got %d bytes, %v", charset, margin, len(got), err)
 			}
 		}
 	}

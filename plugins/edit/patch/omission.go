@@ -40,26 +40,23 @@ func CheckOmission(before, after string) error {
 	if before == "" {
 		return nil
 	}
-	unmatched := map[string]int{}
-	for line := range filledLines(before) {
-		unmatched[strings.TrimSpace(line)]++
-	}
-	added := ""
+	// A model wrote after, so it is the short one, while before may be a huge file.
+	added := map[string]int{}
 	for line := range filledLines(after) {
-		line = strings.TrimSpace(line)
-		if unmatched[line] > 0 {
-			unmatched[line]--
-		} else if added == "" && isPlaceholder(line) {
-			added = line
+		added[strings.TrimSpace(line)]++
+	}
+	lost := false
+	for line := range filledLines(before) {
+		if line = strings.TrimSpace(line); added[line] > 0 {
+			added[line]--
+		} else if !lost {
+			lost = !isPlaceholder(line)
 		}
 	}
-	if added == "" {
-		return nil
-	}
-	for line, count := range unmatched {
-		if count > 0 && !isPlaceholder(line) {
+	for line := range filledLines(after) {
+		if line = strings.TrimSpace(line); lost && added[line] > 0 && isPlaceholder(line) {
 			return fmt.Errorf("%q would be saved in place of real lines; write them out, or use Edit on just the lines that change",
-				text.Clip(added, 80))
+				text.Clip(line, 80))
 		}
 	}
 	return nil

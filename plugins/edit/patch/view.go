@@ -25,6 +25,10 @@ func newView(source string) view {
 		return v
 	}
 	v.text = strings.ReplaceAll(source, "\r\n", "\n")
+	if len(v.text) == len(source) {
+		return v
+	}
+	v.pairs = make([]int, 0, len(source)-len(v.text))
 	end := 0
 	for line := range strings.Lines(source) {
 		if end += len(line); strings.HasSuffix(line, "\r\n") {
