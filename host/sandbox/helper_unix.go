@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"sync"
 	"syscall"
 
 	"example.com/bulkhead/host/sandbox/keeper"
@@ -91,68 +90,17 @@ func (h *helper) dismiss() {
 	<-h.reaped
 }
 
-// spare is a keeper started ahead of the next command, since starting one takes
-// longer than all the rest of the sandbox.
-type spare struct {
-	mu sync.Mutex
-	// next delivers it, or nil if it could not be started.
-	next       chan *helper
-	namespaces bool
-}
-
-// keepWithSpare starts a program. after runs once its tree is gone.
-func (r *Runner) keepWithSpare(l *launch, after func() []Denial) (t *Tree, err error) {
-	h := r.spare.take(l.Namespaces)
-	if h == nil {
-		h, err = startHelper(helperAttributes(l.Namespaces))
-	}
+// keepCommand starts a keeper, and has it start a command. after runs once its tree is gone.
+func keepCommand(l *launch, after func() []Denial) (*Tree, error) {
+	h, err := startHelper(helperAttributes(l.Namespaces))
 	if err != nil && l.Namespaces {
 		return nil, fmt.Errorf("%w: %w", errNoNamespaces, err)
 	} else if err != nil {
 		return nil, err
 	}
-	if t, err = keep(l, h, 0); err != nil {
-		return nil, err
+	t, err := keep(l, h, 0)
+	if err == nil {
+		t.after = after
 	}
-	t.after = func() []Denial {
-		// Any sooner, it would compete with the command for processors and memory.
-		r.spare.refill(l.Namespaces)
-		return after()
-	}
-	return t, nil
-}
-
-func (s *spare) take(namespaces bool) *helper {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.next == nil {
-		return nil
-	}
-	h := <-s.next
-	s.next = nil
-	if h != nil && (s.namespaces != namespaces || len(h.reaped) > 0) {
-		h.dismiss()
-		return nil
-	}
-	return h
-}
-
-func (s *spare) refill(namespaces bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.next != nil {
-		return
-	}
-	next := make(chan *helper, 1)
-	s.next, s.namespaces = next, namespaces
-	go func() {
-		h, _ := startHelper(helperAttributes(namespaces)) // The next command will meet the error.
-		next <- h
-	}()
-}
-
-func (s *spare) dismiss() {
-	if h := s.take(false); h != nil {
-		h.dismiss()
-	}
+	return t, err
 }

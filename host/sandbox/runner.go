@@ -27,7 +27,6 @@ type Runner struct {
 	noNamespaces atomic.Bool
 	guard        protect.Guard
 	swept        sync.Once
-	spare        spare
 
 	mu sync.Mutex
 	// temp is the commands' to write in; private is out of their reach.
@@ -146,7 +145,6 @@ func (r *Runner) folder(path *string, parent, prefix string) (string, error) {
 
 // Close removes the runner's folders. Every tree must be gone.
 func (r *Runner) Close() error {
-	r.spare.dismiss()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return errors.Join(removeAll(r.temp), removeAll(r.private))

@@ -106,7 +106,7 @@ func (r *Runner) keepGuarded(l *launch) (*Tree, error) {
 			return denials
 		}
 	}
-	t, err := r.keepWithSpare(l, after)
+	t, err := keepCommand(l, after)
 	if err != nil {
 		after()
 	}

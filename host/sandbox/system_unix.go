@@ -49,7 +49,7 @@ func (r *Runner) start(l *launch) (*Tree, error) {
 		l.Argv = seatbelt.Wrap(&l.Plan)
 		l.Path = l.Argv[0]
 	}
-	return r.keepWithSpare(l, func() []Denial { return nil })
+	return keepCommand(l, func() []Denial { return nil })
 }
 
 // watchMemory only waits: no keeper becomes a plugin here.

@@ -27,11 +27,6 @@ type Tree struct {
 	job windows.Handle
 }
 
-// spare is empty, since Windows needs no helper.
-type spare struct{}
-
-func (*spare) dismiss() {}
-
 func (*Runner) start(l *launch) (*Tree, error) {
 	job, err := newJob()
 	if err != nil {

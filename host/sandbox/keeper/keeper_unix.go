@@ -89,7 +89,6 @@ func (k *keeper) spawn() (int, error) {
 	return pid, nil
 }
 
-// receiveStreams waits, for a long time if this keeper is the spare one.
 func receiveStreams() ([]uintptr, error) {
 	control := make([]byte, syscall.CmsgSpace(3*4))
 	_, size, _, _, err := syscall.Recvmsg(ControlFD, make([]byte, 1), control, 0)
