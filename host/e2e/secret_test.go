@@ -57,6 +57,21 @@ func TestSecretsAreMaskedWhicheverToolFindsThem(t *testing.T) {
 	w.wantFile("app.py", "api = '"+madeUpKey+"'\n")
 }
 
+func TestACutInTheOutputDoesNotUnmaskASecret(t *testing.T) {
+	line := "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7madeUpLine00\n"
+	w := newWorld(t, files{
+		"first": "key " + madeUpKey[:18], "second": madeUpKey[18:] + " taken\n",
+		"long": strings.Repeat("filler\n", 9000) + "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat(line, 50) + strings.Repeat("end\n", 200),
+	},
+		background("cat first; touch one; until test -e go; do sleep .01; done; cat second; touch two; sleep 300"),
+		awaitFile("one"), call("Jobs", args{"job": 1, "from_start": true}),
+		bash("touch go"), awaitFile("two"), call("Jobs", args{"job": 1, "stop": true}), bash("cat long"))
+	run := w.run("--json", "--ctx", "16384", "x").ok().confined()
+	w.wantResults("", "", "key [secret:", "", "", "] taken", "]\nend")
+	lacks(t, w.results()[6], "BEGIN")
+	w.wantNowhere(run, madeUpKey[3:18], madeUpKey[18:], line[:20])
+}
+
 func TestAHiddenFileReachesTheModelByNoTool(t *testing.T) {
 	w := newWorld(t, files{".env": "K=fake-123\n", "other.txt": "K=plain\n"}, calls(
 		read(".env"), call("Grep", args{"pattern": "K="}), bash("cat .env"), bash("grep -r K= ."),

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"example.com/bulkhead/config"
@@ -52,11 +51,7 @@ func (c *call) ruling(verdict guard.Verdict) rule.Decision {
 		paths  []string
 	}{{rule.Read, verdict.Names}, {rule.Write, verdict.Changes}} {
 		for _, abs := range touched.paths {
-			name, inside := paths.Within(c.Root.Dir(), abs)
-			if !inside {
-				name = filepath.ToSlash(abs)
-			}
-			if decision := c.Rules.Path(touched.effect, name); decision.Kind == rule.Deny {
+			if decision := c.Rules.Path(touched.effect, c.ruleName(abs)); decision.Kind == rule.Deny {
 				return decision
 			}
 		}
@@ -86,13 +81,4 @@ func (c *call) commandPetition(line string, verdict guard.Verdict, decision rule
 		p.what = "running a command that " + strings.Join(verdict.Concerns, " and ")
 	}
 	return p
-}
-
-// askGit lets the guard learn what git clean would remove. Git may run programs
-// that the repository names, so that takes a sandbox.
-func (c *call) askGit(ctx context.Context) func(dir string, args ...string) (string, error) {
-	if !sandbox.Probe().Confines {
-		return nil
-	}
-	return func(dir string, args ...string) (string, error) { return c.readGit(ctx, dir, args...) }
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,26 +93,6 @@ func mayHaveFailed(job *protocol.Job, denials []sandbox.Denial) bool {
 		slices.ContainsFunc(denials, func(d sandbox.Denial) bool { return d.Kind == sandbox.DeniedProtected })
 }
 
-// readGit lets the guard ask git what a command would remove.
-func (c *call) readGit(ctx context.Context, dir string, args ...string) (string, error) {
-	const patience = 10 * time.Second
-	running, err := c.Processes.Start(process.Spec{
-		Argv: append([]string{"git"}, args...), Dir: dir, Env: []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"},
-		Policy: &sandbox.Policy{Workspace: c.Root.Dir(), ReadOnly: true},
-	})
-	if err != nil {
-		return "", err
-	}
-	if _, err := await(ctx, running, patience); err != nil {
-		return "", err
-	}
-	output, _, omitted := running.Output().Ends(process.KeptOutput)
-	if running.ExitCode() != 0 || omitted > 0 {
-		return "", errors.New("git gave no complete answer")
-	}
-	return string(output), nil
-}
-
 // await returns the state in which a process ended. If ctx ends first, so does it.
 func await(ctx context.Context, running *process.Process, timeout time.Duration) (state string, err error) {
 	select {
@@ -163,9 +142,19 @@ func (c *call) execute(ctx context.Context, a *action, request *protocol.Run, ve
 		Command:   line,
 		State:     state,
 		ExitCode:  int32(running.ExitCode()),
-		Output:    readable(running.Output().Text(limit)),
+		Output:    running.Output().Render(limit, c.Legible),
 		ElapsedMs: uint64(running.Elapsed().Milliseconds()),
 	}, running.Denials(), nil
+}
+
+// Legible is a piece of a program's output as text. One that was cut is masked here,
+// while what lay around it is at hand. A whole one is left for whoever passes it on.
+func (a *Authority) Legible(p process.Piece) string {
+	data := readable(string(p.Data))
+	if len(p.Before)+len(p.After) == 0 && !p.Growing {
+		return data
+	}
+	return a.Secrets.MaskPart(readable(string(p.Before)), data, readable(string(p.After)), p.Growing)
 }
 
 // readable is a program's output as text, without the colours that cost tokens.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/event"
@@ -17,8 +18,12 @@ import (
 	"example.com/bulkhead/host/toolbox"
 )
 
-// maxGitOutput holds the names of a million files.
-const maxGitOutput = 64 << 20
+const (
+	// maxGitOutput holds the names of a million files.
+	maxGitOutput = 64 << 20
+	// gitPatience bounds how long a command waits for the guard's question to git.
+	gitPatience = 10 * time.Second
+)
 
 // gitSettings keep the host's own calls from running hooks, waiting for a
 // passphrase, repacking behind other workers' backs, or overlooking new files.
@@ -29,9 +34,26 @@ var gitSettings = []string{
 
 // Git runs git for the host itself, in the sandbox, with more folders to write to.
 func (g *Gate) Git(ctx context.Context, writable []string, dir string, args ...string) (string, error) {
-	policy := &sandbox.Policy{Workspace: g.Root.Dir(), Write: writable, Unprotect: true}
+	return g.git(ctx, sandbox.Policy{Write: writable, Unprotect: true}, dir, args)
+}
+
+// askGit lets the guard learn what git clean would remove. Git may run programs
+// that the repository names, so that takes a sandbox.
+func (g *Gate) askGit(ctx context.Context) func(dir string, args ...string) (string, error) {
+	if !sandbox.Probe().Confines {
+		return nil
+	}
+	return func(dir string, args ...string) (string, error) {
+		ctx, cancel := context.WithTimeout(ctx, gitPatience)
+		defer cancel()
+		return g.git(ctx, sandbox.Policy{ReadOnly: true}, dir, args)
+	}
+}
+
+func (g *Gate) git(ctx context.Context, policy sandbox.Policy, dir string, args []string) (string, error) {
+	policy.Workspace = g.Root.Dir()
 	argv := slices.Concat([]string{"git", "-C", dir}, gitSettings, args)
-	running, err := g.Processes.Start(process.Spec{Argv: argv, Dir: g.Root.Dir(), Env: []string{"LC_ALL=C"}, Policy: policy, Pipes: true})
+	running, err := g.Processes.Start(process.Spec{Argv: argv, Dir: g.Root.Dir(), Env: []string{"LC_ALL=C"}, Policy: &policy, Pipes: true})
 	if err != nil {
 		return "", err
 	}
@@ -46,10 +68,13 @@ func (g *Gate) Git(ctx context.Context, writable []string, dir string, args ...s
 	var draining sync.WaitGroup
 	draining.Go(func() { _, _ = io.Copy(&complaints, running.Stderr) })
 	_, _ = io.CopyN(&out, running.Stdout, maxGitOutput)
-	_, _ = io.Copy(io.Discard, running.Stdout)
+	excess, _ := io.Copy(io.Discard, running.Stdout)
 	draining.Wait()
 	if <-running.Done(); running.ExitCode() != 0 {
 		return out.String(), fmt.Errorf("git: %s", strings.TrimSpace(readable(complaints.Text(1000))))
+	}
+	if excess > 0 {
+		return "", fmt.Errorf("git's answer is longer than %d MiB", maxGitOutput>>20)
 	}
 	return out.String(), nil
 }

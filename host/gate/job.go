@@ -26,7 +26,7 @@ func (c *call) startJob(ctx context.Context, line string, spec process.Spec, lim
 	case <-time.After(settleTime):
 	case <-ctx.Done():
 	}
-	return withOutput(job, limit, false), job.NewDenials(), nil
+	return c.withOutput(job, limit, false), job.NewDenials(), nil
 }
 
 func (a *Authority) jobsRunning() bool {
@@ -58,7 +58,7 @@ func (c *call) readJob(ctx context.Context, a *action, request *protocol.ReadJob
 		skipped = job.SkipToLast(limit)
 	}
 	c.offerToJob(ctx, job.Label, job.NewDenials(), !request.GetStop())
-	described := withOutput(job, limit, request.GetFromStart())
+	described := c.withOutput(job, limit, request.GetFromStart())
 	if skipped > 0 && !request.GetFromStart() {
 		described.Output = fmt.Sprintf("[%d earlier bytes were skipped; read from the start to see them]\n%s", skipped, described.GetOutput())
 	}
@@ -76,10 +76,10 @@ func describeJob(job *process.Job) *protocol.Job {
 	return described
 }
 
-func withOutput(job *process.Job, limit int, fromStart bool) *protocol.Job {
+func (c *call) withOutput(job *process.Job, limit int, fromStart bool) *protocol.Job {
 	described := describeJob(job)
 	piece := job.Next(limit, fromStart)
-	described.Output, described.Unread = readable(string(piece.Data)), uint64(piece.Left)
+	described.Output, described.Unread = c.Legible(piece), uint64(piece.Left)
 	if piece.Dropped > 0 {
 		described.Output = fmt.Sprintf("[%d earlier bytes were dropped]\n%s", piece.Dropped, described.GetOutput())
 	}

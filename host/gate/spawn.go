@@ -26,6 +26,8 @@ const (
 type program struct {
 	*process.Process
 	drained chan struct{}
+	// show turns its last words into text.
+	show func(process.Piece) string
 
 	mu sync.Mutex
 	// queue is the input that waits to be written, and queued its size in bytes.
@@ -80,7 +82,7 @@ func (c *call) launch(a *action, p *pipe, spec process.Spec) error {
 		return err
 	}
 	a.outcome = "started"
-	p.program = &program{Process: running, drained: make(chan struct{})}
+	p.program = &program{Process: running, drained: make(chan struct{}), show: c.Legible}
 	go func() {
 		defer close(p.program.drained)
 		defer running.Stderr.Close()
@@ -100,8 +102,7 @@ func (p *program) Read(buffer []byte) (int, error) {
 	if errors.Is(err, io.EOF) {
 		<-p.Done()
 		<-p.drained
-		head, tail, _ := p.Output().Ends(lastWords)
-		said := strings.TrimSpace(string(head) + "\n" + string(tail))
+		said := strings.TrimSpace(p.Output().Render(lastWords, p.show))
 		err = errors.New(strings.TrimSuffix(fmt.Sprintf("it exited with status %d: %s", p.ExitCode(), said), ": "))
 	}
 	return n, err

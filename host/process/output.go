@@ -1,7 +1,6 @@
 package process
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -16,10 +15,9 @@ const (
 	MaxSpill = 16 << 20
 
 	keptHead = 32 << 10
-	// longestWord is how far a cut moves to fall on white space. Half of a key would
-	// not be recognised, and so not masked.
-	longestWord = 512
-	whiteSpace  = " \t\r\n"
+	// margin is how much is kept on each side of a piece. It holds a private key.
+	margin   = 8 << 10
+	ringSize = KeptOutput + margin
 )
 
 // Output holds the start and the end of a stream in bounded memory. It is safe
@@ -28,7 +26,7 @@ type Output struct {
 	mu    sync.Mutex
 	total int64
 	head  []byte
-	// ring holds byte n of the stream at n modulo KeptOutput.
+	// ring holds byte n of the stream at n modulo ringSize.
 	ring     []byte
 	finished bool
 
@@ -40,6 +38,10 @@ type Output struct {
 // Piece is a stretch of output.
 type Piece struct {
 	Data []byte
+	// Before and After are what lies next to Data, and Growing says that more may yet
+	// follow After. Without them, a secret that a cut has split would not be recognised.
+	Before, After []byte
+	Growing       bool
 	// Dropped counts the bytes between the cursor and Data that are no longer kept.
 	Dropped int64
 	// Next is the cursor for the following piece, and Left what waits there.
@@ -54,12 +56,12 @@ func (o *Output) Write(data []byte) (int, error) {
 		o.startSpill()
 	}
 	o.writeSpill(data)
-	o.head = append(o.head, data[:min(len(data), keptHead-len(o.head))]...)
-	grow := min(len(data), KeptOutput-len(o.ring))
+	o.head = append(o.head, data[:min(len(data), keptHead+margin-len(o.head))]...)
+	grow := min(len(data), ringSize-len(o.ring))
 	o.ring = append(o.ring, data[:grow]...)
 	o.total += int64(grow)
 	for rest := data[grow:]; len(rest) > 0; {
-		n := copy(o.ring[o.total%KeptOutput:], rest)
+		n := copy(o.ring[o.total%ringSize:], rest)
 		o.total += int64(n)
 		rest = rest[n:]
 	}
@@ -78,7 +80,7 @@ func (o *Output) Read(cursor int64, limit int) Piece {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	cursor = min(max(cursor, 0), o.total)
-	from := max(cursor, o.total-int64(len(o.ring)))
+	from := max(cursor, o.total-KeptOutput)
 	data := o.stretch(from, min(int64(max(limit, utf8.UTFMax)), o.total-from))
 	next := from + int64(len(data))
 	if from > cursor {
@@ -90,45 +92,66 @@ func (o *Output) Read(cursor int64, limit int) Piece {
 	} else if !o.finished {
 		data = trimPartialEnd(data)
 	}
-	next = from + int64(len(data))
-	return Piece{Data: data, Dropped: from - cursor, Next: next, Left: o.total - next}
+	piece := o.surround(from, data)
+	piece.Dropped = from - cursor
+	return piece
 }
 
-// Ends returns all of the output as head if it fits in limit bytes. Otherwise
-// it returns the start, the end and the count of bytes between them.
-func (o *Output) Ends(limit int) (head, tail []byte, omitted int64) {
+// surround makes a piece of data, which the ring holds at from.
+func (o *Output) surround(from int64, data []byte) Piece {
+	next := from + int64(len(data))
+	before, after := min(from, margin), min(o.total-next, margin)
+	return Piece{
+		Data: data, Next: next, Left: o.total - next,
+		Before: trimPartialStart(o.stretch(from-before, before)), After: trimPartialEnd(o.stretch(next, after)),
+		Growing: !o.finished && next+after == o.total,
+	}
+}
+
+// ends returns all of the output as head if it fits in limit bytes. Otherwise it
+// returns the start and the end, whose Dropped counts the bytes between them.
+func (o *Output) ends(limit int) (head, tail Piece) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	limit = min(max(limit, 0), KeptOutput)
 	if o.total <= int64(limit) {
-		return o.stretch(0, o.total), nil, 0
+		return o.surround(0, o.stretch(0, o.total)), Piece{}
 	}
 	// Errors and summaries come last, so the end gets the larger share.
-	head = toWord(slices.Clone(o.head[:min(limit/3, len(o.head))]))
-	size := int64(limit - len(head))
-	tail = fromWord(o.stretch(o.total-size, size))
-	return head, tail, o.total - int64(len(head)+len(tail))
+	head.Data = toWord(slices.Clone(o.head[:min(limit/3, keptHead)]))
+	rest := o.head[len(head.Data):]
+	head.After = trimPartialEnd(slices.Clone(rest[:min(len(rest), margin)]))
+	size := int64(limit - len(head.Data))
+	last := fromWord(o.stretch(o.total-size, size))
+	tail = o.surround(o.total-int64(len(last)), last)
+	tail.Dropped = o.total - int64(len(head.Data)+len(last))
+	return head, tail
 }
 
-// Text is Ends as one text, with a line in the gap that says how much is
-// missing and where to find it.
+// Text is Render with the bytes as they are.
 func (o *Output) Text(limit int) string {
-	head, tail, omitted := o.Ends(limit)
-	if omitted == 0 {
-		return string(head)
+	return o.Render(limit, func(p Piece) string { return string(p.Data) })
+}
+
+// Render passes the output through show. Of more than limit bytes it keeps the start
+// and the end, with a line between them that says how much is missing and where to find it.
+func (o *Output) Render(limit int, show func(Piece) string) string {
+	head, tail := o.ends(limit)
+	if tail.Dropped == 0 {
+		return show(head)
 	}
 	where := ""
-	if path, size := o.Spill(); size == o.Len() {
+	if path, size := o.spillFile(); size == o.Len() {
 		where = "; all of it is in " + path
 	} else if size > 0 {
 		where = fmt.Sprintf("; the first %d are in %s", size, path)
 	}
-	return fmt.Sprintf("%s\n[%d bytes left out%s]\n%s", head, omitted, where, tail)
+	return fmt.Sprintf("%s\n[%d bytes left out%s]\n%s", show(head), tail.Dropped, where, show(tail))
 }
 
-// Spill names a file in the private temporary folder that holds the first size
+// spillFile names a file in the private temporary folder that holds the first size
 // bytes of a foreground command's output. Size is 0 if there is none.
-func (o *Output) Spill() (path string, size int64) {
+func (o *Output) spillFile() (path string, size int64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.startSpill()
@@ -175,40 +198,7 @@ func (o *Output) finish() {
 
 func (o *Output) stretch(from, size int64) []byte {
 	data := make([]byte, size)
-	n := copy(data, o.ring[from%KeptOutput:])
+	n := copy(data, o.ring[from%ringSize:])
 	copy(data[n:], o.ring)
-	return data
-}
-
-// toWord drops a last word that a cut may have split.
-func toWord(data []byte) []byte {
-	if i := bytes.LastIndexAny(data, whiteSpace); i >= 0 && len(data)-i <= longestWord {
-		return data[:i+1]
-	}
-	return trimPartialEnd(data)
-}
-
-// fromWord drops a first word that a cut may have split.
-func fromWord(data []byte) []byte {
-	if i := bytes.IndexAny(data, whiteSpace); i >= 0 && i < min(longestWord, len(data)-1) {
-		return data[i+1:]
-	}
-	return trimPartialStart(data)
-}
-
-// trimPartialEnd drops a character that a cut has split.
-func trimPartialEnd(data []byte) []byte {
-	for i := len(data) - 1; i >= 0 && i > len(data)-utf8.UTFMax; i-- {
-		if !utf8.FullRune(data[i:]) {
-			return data[:i]
-		}
-	}
-	return data
-}
-
-func trimPartialStart(data []byte) []byte {
-	for i := 1; i < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); i++ {
-		data = data[1:]
-	}
 	return data
 }

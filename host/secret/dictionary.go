@@ -1,6 +1,9 @@
 package secret
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// anchor is how many bytes of an entry index it, and so the shortest entry.
@@ -61,4 +64,21 @@ func (d *dictionary) find(text string) (spans []span) {
 		}
 	}
 	return spans
+}
+
+// begun returns where the secret starts if text ends inside an entry, and otherwise
+// the length of text.
+func (d *dictionary) begun(text string) int {
+	for i := max(0, len(text)-maxValue); i+anchor <= len(text); i++ {
+		key, _ := anchorOf(text[i:])
+		if lengths := d.lengths[key]; len(lengths) == 0 || lengths[len(lengths)-1] <= len(text)-i {
+			continue
+		}
+		for entry, lead := range d.leads {
+			if strings.HasPrefix(entry, text[i:]) {
+				return min(i+lead, len(text))
+			}
+		}
+	}
+	return len(text)
 }

@@ -195,6 +195,7 @@ func (m *Masker) learnFile(file string, hidden bool) int {
 		case pair:
 			m.learnPair(name, unquote(value), hidden)
 		case !hidden, strings.HasPrefix(line, "-----"):
+		case env && strings.HasPrefix(line, "#"): // It was copied from the project's sample.
 		case len(line) >= telltaleLine, short && len(line) >= anchor+2, random(line):
 			m.learn("", line)
 		}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
@@ -54,14 +55,15 @@ func words(name string) []string {
 	return strings.Fields(strings.ToUpper(spaced.String()))
 }
 
+// attributes end the names that say something about a secret, and are not it.
+const attributes = "FILE PATH DIR URL URI ENDPOINT HOST PORT ID NAME USER USERNAME TYPE KIND MODE METHOD PROVIDER ALGORITHM " +
+	"ENV COMMAND SOCK TTL LENGTH SIZE LIMIT COUNT EXPIRY EXPIRES IN TIMEOUT PREFIX HEADER FIELD ENABLED DOMAIN ISSUER AUDIENCE REGION " +
+	"RATE MIN MAX FORMAT HASHER"
+
 // secretName reports whether a name says that its value is a secret.
 func secretName(name string) bool {
 	parts := words(name)
-	// These say something about a secret, and are not it.
-	const about = "FILE PATH DIR URL URI ENDPOINT HOST PORT ID NAME USER USERNAME TYPE KIND MODE METHOD PROVIDER ALGORITHM " +
-		"ENV COMMAND SOCK TTL LENGTH SIZE LIMIT COUNT EXPIRY EXPIRES IN TIMEOUT PREFIX HEADER FIELD ENABLED DOMAIN ISSUER AUDIENCE REGION " +
-		"RATE MIN MAX FORMAT HASHER"
-	if len(parts) == 0 || oneOf(parts[len(parts)-1], about) || slices.Contains(parts, "PUBLIC") {
+	if len(parts) == 0 || oneOf(parts[len(parts)-1], attributes) || slices.Contains(parts, "PUBLIC") {
 		return false
 	}
 	for i, part := range parts {
@@ -102,6 +104,19 @@ func credible(name, value string) bool {
 	// Code names a constant after itself, or takes it from a field of that name.
 	isOwnName := strings.ToUpper(value[strings.LastIndexAny(value, "./")+1:]) == name
 	return !isPath && !isCount && !isOwnName
+}
+
+// everyday reports whether a setting, such as COLOR=blue or REGION=us-east-1, is
+// likely to stand in a project's other files too.
+func everyday(name, value string) bool {
+	if !distinctive(value) || placeholder(value) {
+		return true
+	}
+	parts := words(name)
+	plain := len(parts) > 0 && oneOf(parts[len(parts)-1], attributes+" ENVIRONMENT MODEL VERSION LEVEL LANG LOCALE TZ TIMEZONE TITLE COLOR THEME ORIGIN ORIGINS")
+	// A webhook's address holds its key.
+	pieces := strings.FieldsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || !isAlnum(byte(r)) })
+	return plain && !slices.ContainsFunc(pieces, random)
 }
 
 // distinctive reports whether a value is unlikely to occur by chance, as

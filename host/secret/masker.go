@@ -70,14 +70,15 @@ func (m *Masker) LearnEnviron(environ []string) {
 	}
 }
 
-// learnPair masks a weak value only where it follows its name. Any value counts
-// if the pair is hidden.
+// learnPair masks a weak value only where it follows its name. If the pair is
+// hidden, a value counts under any name unless it is an everyday setting.
 func (m *Masker) learnPair(name, value string, hidden bool) {
 	for _, s := range urlPasswords(value) {
 		m.Learn(value[s.start:s.end])
 	}
+	named := value != "" && secretName(name) && credible(name, value)
 	switch {
-	case value == "" || !hidden && (!secretName(name) || !credible(name, value)):
+	case !named && (!hidden || everyday(name, value)):
 	case distinctive(value):
 		m.Learn(value)
 		// Output shows a value of several lines one numbered line at a time.
@@ -106,8 +107,10 @@ type span struct{ start, end int }
 
 // Mask replaces known values, well-known key formats, private keys, passwords
 // in addresses and the values of secret-like assignments.
-func (m *Masker) Mask(text string) string {
-	spans := slices.Concat(keyFormats(text), privateKeys(text), urlPasswords(text), assignments(text))
+func (m *Masker) Mask(text string) string { return m.replace(text, m.find(text)) }
+
+func (m *Masker) find(text string) []span {
+	spans := recognise(text)
 	// What was recognised by its surroundings may next appear without them.
 	for _, s := range spans {
 		if value := text[s.start:s.end]; random(value) {
@@ -116,10 +119,15 @@ func (m *Masker) Mask(text string) string {
 	}
 	m.lock.Lock()
 	defer m.lock.Unlock()
-	spans = append(spans, m.known.find(text)...)
+	return append(spans, m.known.find(text)...)
+}
+
+func (m *Masker) replace(text string, spans []span) string {
 	if len(spans) == 0 {
 		return text
 	}
+	m.lock.Lock()
+	defer m.lock.Unlock()
 	var out strings.Builder
 	done := 0
 	for _, s := range joined(spans, text) {

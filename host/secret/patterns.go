@@ -1,9 +1,17 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // maxValue bounds a value that nothing closes.
 const maxValue = 4096
+
+// recognise finds the secrets that show by their form or their surroundings.
+func recognise(text string) []span {
+	return slices.Concat(keyFormats(text), privateKeys(text), urlPasswords(text), assignments(text))
+}
 
 // keyLength says how long a key that starts like this token is at least, or 0
 // if none does.
@@ -25,8 +33,12 @@ func keyLength(token string) int {
 	return 0
 }
 
+func hasAWSPrefix(token string) bool {
+	return strings.HasPrefix(token, "AKIA") || strings.HasPrefix(token, "ASIA")
+}
+
 func isKey(token string) bool {
-	if strings.HasPrefix(token, "AKIA") || strings.HasPrefix(token, "ASIA") {
+	if hasAWSPrefix(token) {
 		return len(token) == 20 && count(token, isUpper)+count(token, isDigit) == 20
 	}
 	// Names such as hf_hub_download_with_retries have neither digits nor a long word.

@@ -108,13 +108,50 @@ func TestFiles(t *testing.T) {
 	write(t, dir, "private/code.go", "if err != nil {\n}\n\n  the merger closes in March\n\"password\": \"json-666\",\n")
 	hidden := []string{"**/private"}
 	m.LearnFiles(dir, hidden)
-	hides(t, m, "«wide-111» «top 222» «old-333» PORT=3000 app-123 sample-444 «fake-555» N=«20» 20 N=200 if err != nil { "+
+	hides(t, m, "«wide-111» «top 222» «old-333» PORT=3000 app-123 sample-444 «fake-555» N=20 if err != nil { "+
 		"4:«the merger closes in March» «json-666» «the second line of the value»")
 
 	write(t, dir, "a/b/.env.local", "TOKEN=next-777")
 	write(t, dir, "a/new/prod.env", "TOKEN=next-888")
 	m.LearnFiles(dir, hidden)
 	hides(t, m, "«next-777» «next-888» «wide-111»")
+}
+
+func TestAHiddenFilesEverydaySettingsAreNotMasked(t *testing.T) {
+	const sample = "# Copy this file and fill it in\nCOLOR=blue\nDEBUG=true\nAWS_REGION=us-east-1\nAPI_URL=http://localhost:3000\nMODEL=qwen2.5-coder\nOLD_KEY=your-key-goes-here\n"
+	dir, m := t.TempDir(), New()
+	write(t, dir, ".env", sample+"DB_PASS=postgres\nK=fake-555\nHOOK_URL=https://example.com/"+fake+"\nDB_URL=pg://me:hunter2@db\n")
+	m.LearnFiles(dir, []string{".env"})
+	hides(t, m, sample+"blue postgres DB_PASS=«postgres» «fake-555» «https://example.com/"+fake+"» «hunter2»")
+}
+
+// Wherever a reader catches up with a stream, it sees no more of a secret than its
+// first few bytes, and all of the rest.
+func TestAStreamIsMaskedWhereverItIsCut(t *testing.T) {
+	key := strings.Split(fakePEM(), "\n")
+	for _, marked := range []string{
+		"got «sk-" + fake + "» ok", "«AKIA" + strings.ToUpper(fake[:16]) + "»\n", "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + fake + "»\n",
+		"Bearer «" + fake + "»\n", `A_TOKEN="«two words here»" ok`, "pg://me:«hunter-two»@", "as «known value 123» ok", `{"apiKey": "«` + fake + `»"}`,
+		key[0] + "\n«" + key[1] + "\n" + key[2] + "»\n",
+	} {
+		start, end := strings.Index(marked, "«"), strings.Index(marked, "»")-len("«")
+		text := strings.NewReplacer("«", "", "»", "").Replace(marked)
+		for cut := range len(text) {
+			m := New()
+			m.Learn("known value 123")
+			seen := m.MaskPart("", text[:cut], "", true) + m.MaskPart(text[:cut], text[cut:], "", false)
+			shown, opened := strings.CutPrefix(maskPattern().ReplaceAllString(seen, ""), text[:start])
+			shown, closed := strings.CutSuffix(shown, text[end:])
+			if !opened || !closed || len(shown) > anchor {
+				t.Errorf("cut after %q: %q", text[:cut], seen)
+			}
+		}
+	}
+	for _, text := range []string{"ready", "Listening on http://localhost:3000", "Password: ", "building... 45%", "a1b2c3d4e5f6a7b8"} {
+		if got := New().MaskPart("", text, "", true); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
 }
 
 func TestARestingScannerStillRereadsTheFilesThatItKnows(t *testing.T) {

@@ -3,10 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"example.com/bulkhead/host/process"
 )
@@ -45,7 +42,7 @@ func (s *Session) JobOutput(number int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.Secrets.Mask(ansi.Strip(strings.ToValidUTF8(job.Output().Text(maxShellOutput/10), "\uFFFD"))), nil
+	return s.Secrets.Mask(job.Output().Render(maxShellOutput/10, s.gate.Legible)), nil
 }
 
 // StopJob ends a job and all that it started.

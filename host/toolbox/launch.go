@@ -179,8 +179,7 @@ func (i *instance) lastWords(err error) string {
 	}
 	// Kill waits for the rest of standard error.
 	i.plugin.Kill()
-	head, tail, _ := i.jailed.stderr.Ends(4000)
-	words := ends(string(head) + string(tail))
+	words := ends(i.jailed.stderr.Text(4000))
 	if words == "" && i.jailed.process.ExitCode() == killed {
 		return gist
 	} else if words != "" {
