@@ -26,6 +26,8 @@ func (s *Session) emit(e event.Event) {
 	if e.Type == event.Requested {
 		// The first snapshot is taken while the model reads the prompt.
 		s.warming.Do(s.Undo.Warm)
+	} else if e.Type == event.Text && e.Worker == "" {
+		s.Undo.Answering()
 	}
 	s.options.Emit(e)
 }

@@ -96,8 +96,7 @@ func (p *plan) write(d tree.Delta) error {
 			err = p.root.Symlink(string(target), d.Path)
 		}
 	case !now.SameContent(goal) || !goal.Unsaved && now.Inode != goal.Inode:
-		// A hard link that was not there before belongs to another file, which must not change.
-		err = p.root.Restore(d.Path, p.blobs.Open(goal.ID), goal.Mode.Perm(), now.Inode == goal.Inode)
+		err = p.restoreFile(d.Path, now, goal)
 	}
 	if err == nil && now.Kind != goal.Kind && goal.Owner != 0 {
 		uid, gid := goal.Owner.IDs()
@@ -110,4 +109,16 @@ func (p *plan) write(d tree.Delta) error {
 		return err
 	}
 	return root.Chmod(d.Path, goal.Mode)
+}
+
+func (p *plan) restoreFile(rel string, now, goal tree.State) error {
+	attributes, err := p.attributes.Of(rel, goal.ID)
+	if err != nil {
+		return err
+	}
+	return p.root.Replace(rel, workspace.Version{
+		Content: p.blobs.Open(goal.ID), Mode: new(goal.Mode.Perm()), Attributes: attributes,
+		// A hard link that was not there before belongs to another file, which must not change.
+		Shared: now.Inode == goal.Inode,
+	})
 }

@@ -35,7 +35,7 @@ func (s *Store) JobsRunning(running bool) {
 	if !running && s.jobs {
 		s.jobsTurn = nil
 		// A failure leaves the changes to the next snapshot, or in place.
-		_ = s.holding(s.background, func() error { return s.settle(s.background, nil, nil) })
+		_ = s.holding(s.background, func() error { return s.settle(s.background, nil, tree.Doubts{}) })
 	}
 	s.jobs = running
 	for _, t := range s.open {
@@ -56,8 +56,8 @@ func (s *Store) claimant(preferred *Turn) *Turn {
 }
 
 // settle takes a snapshot and attributes what has changed since the last.
-func (s *Store) settle(ctx context.Context, preferred *Turn, suspects []string) error {
-	now, err := s.scanner.Snapshot(ctx, suspects)
+func (s *Store) settle(ctx context.Context, preferred *Turn, doubts tree.Doubts) error {
+	now, err := s.scanner.Snapshot(ctx, doubts)
 	if err != nil {
 		return err
 	}

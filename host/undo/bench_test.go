@@ -53,7 +53,7 @@ func benchmarkStarts(b *testing.B, f *fixture, files int) {
 	start := func() {
 		f.restart()
 		f.Warm()
-		f.warming.Wait()
+		f.tasks.Wait()
 	}
 	b.Run("plain walk", func(b *testing.B) {
 		defer reportCPU(b, cpuTime())

@@ -36,7 +36,7 @@ func (t *Turn) Edit(ctx context.Context, paths []string, act func() error) ([]Ch
 // settleOthers keeps an edit in order with the commands and jobs that run beside it.
 func (t *Turn) settleOthers(ctx context.Context) error {
 	if s := t.store; s.jobs || s.claimant(t) != nil {
-		return s.settle(ctx, t, nil)
+		return s.settle(ctx, t, tree.Doubts{})
 	}
 	return nil
 }

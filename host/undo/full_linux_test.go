@@ -84,7 +84,7 @@ func TestAFullDiskAtEveryStageLosesNothing(t *testing.T) {
 			free()
 			if f.restart(); err != nil {
 				f.Warm()
-				f.warming.Wait()
+				f.tasks.Wait()
 				f.want(after)
 			}
 			return err

@@ -123,7 +123,7 @@ func TestAKillAtEveryStageLosesNothing(t *testing.T) {
 			n := 1
 			for f, _ = prepare(); killAt(t, f, job, n); f, _ = prepare() {
 				f.Warm() // The next start.
-				f.warming.Wait()
+				f.tasks.Wait()
 				for rel, state := range f.picture() {
 					if state != start[rel] && state != end[rel] {
 						t.Fatalf("after a kill at change %d, %s is %q", n, rel, state)

@@ -21,7 +21,7 @@ func bothWays(t *testing.T, setUp string, test func(*fixture)) {
 				f.fill()
 			}
 			f.turn("true")
-			if watched := f.scanner.Distrust(); runtime.GOOS == "linux" && watched != (way == "watched") {
+			if watched := f.scanner.Watching(); runtime.GOOS == "linux" && watched != (way == "watched") {
 				t.Skip("the system has no inotify instance to spare")
 			}
 			test(f)
@@ -56,6 +56,31 @@ func TestWritesThroughHardLinks(t *testing.T) {
 		f.undo()
 		f.sh("rm user")
 		f.want(before)
+	})
+}
+
+func TestAnEarlyAuditMissesNothing(t *testing.T) {
+	const quietly = "ln d/%s ../link; echo 2 >> ../link; rm ../link"
+	bothWays(t, "mkdir d; echo 1 > d/a; echo 1 > d/b; echo 1 > d/user", func(f *fixture) {
+		for _, commands := range [][]string{{"a"}, {"a", "b"}} {
+			turn, want := f.begin(), []Change{}
+			for _, name := range commands {
+				f.command(turn, fmt.Sprintf(quietly, name))
+				f.Answering()
+				f.tasks.Wait()
+				want = append(want, Change{"d/" + name, Modified})
+			}
+			f.sh("echo 2 >> d/user")
+			f.equal(f.end(turn).Changes, fmt.Sprint(want))
+		}
+	})
+}
+
+func TestAQuietWriteBetweenTurnsIsTheUsers(t *testing.T) {
+	bothWays(t, "mkdir d; echo 1 > d/a", func(f *fixture) {
+		f.turn("true")
+		f.sh("ln d/a ../link; echo 2 >> ../link; rm ../link")
+		f.equal(f.turn("echo 1 > d/b").Changes, "[{d/b created}]")
 	})
 }
 

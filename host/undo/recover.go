@@ -75,7 +75,7 @@ func (s *Store) answer(ctx context.Context, j *journal, deadline time.Time) erro
 	if j.watching == (blob.ID{}) {
 		return nil
 	}
-	now, err := s.scanner.Snapshot(ctx, nil)
+	now, err := s.scanner.Snapshot(ctx, tree.Doubts{})
 	if err != nil {
 		return err
 	}

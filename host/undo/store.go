@@ -19,6 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"example.com/bulkhead/host/undo/attribute"
 	"example.com/bulkhead/host/undo/blob"
 	"example.com/bulkhead/host/undo/tree"
 	"example.com/bulkhead/host/workspace"
@@ -49,14 +50,15 @@ type Options struct {
 // Store is the undo history of one workspace. It is safe for concurrent use, and
 // several processes may share its folder.
 type Store struct {
-	opts    Options
-	root    *workspace.Root
-	blobs   *blob.Store
-	scanner *tree.Scanner
+	opts       Options
+	root       *workspace.Root
+	blobs      *blob.Store
+	attributes *attribute.Book
+	scanner    *tree.Scanner
 
 	background context.Context
 	stop       context.CancelFunc
-	warming    sync.WaitGroup
+	tasks      sync.WaitGroup
 
 	holdMu sync.Mutex // Guards the next three.
 	holds  int
@@ -86,8 +88,8 @@ func Open(opts Options) (*Store, error) {
 			exclude = append(exclude, rel)
 		}
 	}
-	s.blobs = blob.New(s.path(blobsDir))
-	s.scanner = tree.NewScanner(s.root.OS(), s.blobs, opts.Limits, exclude)
+	s.blobs, s.attributes = blob.New(s.path(blobsDir)), &attribute.Book{File: s.path(attributesFile)}
+	s.scanner = tree.NewScanner(s.root.OS(), s.blobs, s.attributes, opts.Limits, exclude)
 	s.inUse = flock.New(s.path("use.lock"))
 	s.background, s.stop = context.WithCancel(context.Background())
 	return s, nil
@@ -99,12 +101,12 @@ func (s *Store) Warm() {
 	s.mu.Lock()
 	s.warmedAt = time.Now()
 	s.mu.Unlock()
-	s.warming.Go(func() {
+	s.tasks.Go(func() {
 		_ = s.holding(s.background, func() error {
 			if err := s.withJournal(s.background, nil); err != nil {
 				return err
 			}
-			snapshot, err := s.scanner.Snapshot(s.background, nil)
+			snapshot, err := s.scanner.Snapshot(s.background, tree.Doubts{})
 			if err != nil {
 				return err
 			}
@@ -117,7 +119,7 @@ func (s *Store) Warm() {
 func (s *Store) Close() error {
 	s.JobsRunning(false)
 	s.stop()
-	s.warming.Wait()
+	s.tasks.Wait()
 	s.scanner.Close()
 	err := s.blobs.Flush()
 	s.blobs.Close()
@@ -128,7 +130,7 @@ func (s *Store) Close() error {
 // paths.
 func (s *Store) Unsaved(ctx context.Context, paths []string) (unsaved []string, err error) {
 	err = s.holding(ctx, func() error {
-		snapshot, err := s.scanner.Snapshot(ctx, nil)
+		snapshot, err := s.scanner.Snapshot(ctx, tree.Doubts{})
 		for i := 0; err == nil && i < len(paths); i++ {
 			var found []string
 			found, err = s.scanner.Unsaved(snapshot, paths[i])
@@ -150,10 +152,11 @@ func (s *Store) TooLarge(paths []string) []string {
 
 // The store's folder holds these.
 const (
-	blobsDir    = "blobs"
-	turnsDir    = "turns"
-	keptDir     = "kept"
-	summaryFile = "store.json"
+	blobsDir       = "blobs"
+	turnsDir       = "turns"
+	keptDir        = "kept"
+	attributesFile = "attributes.jsonl"
+	summaryFile    = "store.json"
 
 	currentFormat = 1
 	lockPoll      = 5 * time.Millisecond
@@ -243,6 +246,7 @@ func (s *Store) hold(ctx context.Context) error {
 	if _, err := s.inUse.TryRLockContext(ctx, lockPoll); err != nil {
 		return err
 	}
+	s.attributes.Refresh()
 	shrunk, err := s.blobs.Refresh()
 	if shrunk || !s.loaded {
 		s.scanner.Reset(s.readSummary().Snapshot)

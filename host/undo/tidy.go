@@ -72,6 +72,9 @@ func (s *Store) dropContent(sum summary) error {
 		if err := s.blobs.Compact(live.ids); err != nil {
 			return err
 		}
+		if err := s.attributes.Keep(s.blobs.Has); err != nil {
+			return err
+		}
 		sum.Compacted = time.Now()
 	}
 	sum.Size, sum.Tidied = s.blobs.Size(), time.Now()
@@ -119,9 +122,14 @@ func (s *Store) dropKept() (err error) {
 	return err
 }
 
-func (s *Store) expired(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && time.Since(info.ModTime()) > s.opts.Age
+func (s *Store) expired(name string) bool { return time.Since(modified(name)) > s.opts.Age }
+
+// modified is when a file was last written or, if that cannot be told, now.
+func modified(name string) time.Time {
+	if info, err := os.Stat(name); err == nil {
+		return info.ModTime()
+	}
+	return time.Now()
 }
 
 func sizeOf(dir string) (size int64) {

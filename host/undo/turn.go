@@ -11,6 +11,7 @@ import (
 
 	"example.com/bulkhead/host/undo/blob"
 	"example.com/bulkhead/host/undo/gitstate"
+	"example.com/bulkhead/host/undo/tree"
 )
 
 // TurnInfo identifies a turn.
@@ -34,6 +35,7 @@ type Turn struct {
 	info    TurnInfo
 	journal *journal // Nil until the first effect.
 	marker  *marker  // Set while the turn is open for effects.
+	audit   *audit   // The latest, if any.
 
 	running     int
 	ranCommands bool
@@ -48,8 +50,10 @@ func (s *Store) Begin(info TurnInfo) *Turn {
 	warmedAt := s.warmedAt
 	s.mu.Unlock()
 	// Check every file once a turn, while the model reads the prompt.
-	if time.Since(warmedAt) > time.Second && s.scanner.Distrust() && !warmedAt.IsZero() {
-		s.Warm()
+	if time.Since(warmedAt) > time.Second {
+		if s.scanner.Distrust(); s.scanner.Watching() && !warmedAt.IsZero() {
+			s.Warm()
+		}
 	}
 	return &Turn{store: s, info: info}
 }
@@ -70,7 +74,7 @@ func (t *Turn) open(ctx context.Context) error {
 	go t.marker.beat()
 	s.open = append(s.open, t)
 	if s.jobs {
-		_ = s.settle(ctx, nil, nil) // It only names strays; a command checks for itself.
+		_ = s.settle(ctx, nil, tree.Doubts{}) // It only names strays; a command checks for itself.
 	}
 	s.latest = t
 	return nil
@@ -120,8 +124,9 @@ func (t *Turn) Command(ctx context.Context, info CommandInfo) (finish func() (Re
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer t.closeIfIdle()
+	t.dropAudit()
 	if err = t.open(ctx); err == nil {
-		err = s.settle(ctx, t, nil)
+		err = s.settle(ctx, t, tree.Doubts{})
 	}
 	if err == nil && t.journal.watching != s.base {
 		err = t.journal.add(record{Watching: &s.base})
@@ -139,7 +144,7 @@ func (t *Turn) Command(ctx context.Context, info CommandInfo) (finish func() (Re
 		defer t.closeIfIdle()
 		t.running--
 		// A cancelled command has changed files too.
-		err := s.settle(context.WithoutCancel(ctx), t, info.Names)
+		err := s.settle(context.WithoutCancel(ctx), t, tree.Doubts{Files: info.Names})
 		report := summarise(t.journal.changes[first:])
 		if gitstate.Position(outer) != position {
 			report.Lost = append(report.Lost, outer)
@@ -199,12 +204,13 @@ func (t *Turn) lastLook(ctx context.Context) error {
 	if err := t.finishEdit(ctx); err != nil || !t.ranCommands && !s.jobs {
 		return err
 	}
-	if err := s.settle(ctx, t, nil); err != nil {
+	unnoticed := t.finishAudit()
+	if err := s.settle(ctx, t, tree.Doubts{}); err != nil {
 		return err
 	}
-	if t.ranCommands && s.scanner.Distrust() {
+	if len(unnoticed.Folders) > 0 {
 		t.journal.watching = s.base // The user's changes raised notifications, and are settled.
-		if err := s.settle(ctx, t, nil); err != nil {
+		if err := s.settle(ctx, t, unnoticed); err != nil {
 			return err
 		}
 	}

@@ -157,7 +157,7 @@ func (s *Store) restore(ctx context.Context, choose func() ([]*journal, error), 
 func (s *Store) reading(ctx context.Context, act func() error) error {
 	return s.holding(ctx, func() error {
 		if s.jobs && len(s.open) == 0 {
-			_ = s.settle(ctx, nil, nil) // It only names strays.
+			_ = s.settle(ctx, nil, tree.Doubts{}) // It only names strays.
 		}
 		return s.withJournal(ctx, func() error {
 			if _, err := s.blobs.Refresh(); err != nil {
@@ -196,7 +196,7 @@ func (s *Store) restoreTurn(ctx context.Context, j *journal, outcome record, res
 }
 
 func (s *Store) restoreFiles(ctx context.Context, j *journal, outcome *record, result *Result) (done []change, err error) {
-	p, first := s.newPlan(ctx, result), len(result.LeftAlone)
+	p, first, ended := s.newPlan(ctx, result), len(result.LeftAlone), modified(j.base+journalSuffix)
 	unreferenced, err := p.reverseTurn(j)
 	if err == nil && outcome.Undone != nil {
 		err = p.keepCopies()
@@ -212,6 +212,7 @@ func (s *Store) restoreFiles(ctx context.Context, j *journal, outcome *record, r
 		done, err = p.carryOut()
 	}
 	if err == nil {
+		p.relink(done, ended)
 		err = p.offerEarlier(j, result.LeftAlone[first:])
 	}
 	for _, c := range slices.Concat(done, unreferenced) {

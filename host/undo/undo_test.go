@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 const sample = `mkdir -p src/deep empty; echo a > a.txt; echo b > b.txt; echo K=1 > .env; echo .env > .gitignore
@@ -65,6 +67,42 @@ func TestHardLinksStayLinked(t *testing.T) {
 	f.roundTrip("echo 2 >> a")
 	f.undo()
 	f.equal(f.sh("test a -ef b; cat ../outside"), "1\n")
+}
+
+func TestDeletedHardLinksComeBack(t *testing.T) {
+	for _, line := range []string{"rm a", "rm a d/b", "rm -r a d", "mv a moved", "rm a; echo 2 >> d/b", "cp a t; echo 2 >> t; mv t a"} {
+		f := newFixture(t, "mkdir d; echo 1 > a; ln a d/b; ln a d/c; cp a copy")
+		f.roundTrip(line)
+		f.undo()
+		f.equal(line+": "+f.sh("find . -samefile a | sort"), line+": ./a\n./d/b\n./d/c\n")
+	}
+}
+
+func TestAFileIsNotLinkedToOneThatTheUserChanged(t *testing.T) {
+	f := newFixture(t, "echo 1 > a; ln a b")
+	f.turn("rm a")
+	f.sh("echo 2 > b")
+	f.undo()
+	f.equal(f.sh("cat a b"), "1\n2\n")
+}
+
+func TestExtendedAttributesComeBack(t *testing.T) {
+	f := newFixture(t, "echo 1 | tee deleted replaced untagged")
+	for _, rel := range []string{"deleted", "replaced", "untagged"} {
+		if unix.Setxattr(f.dir+"/"+rel, "user.tag", []byte("red\xff"), 0) != nil {
+			t.Skip("files take no extended attributes here")
+		}
+	}
+	f.turn("chmod 444 deleted")
+	f.must(unix.Removexattr(f.dir+"/untagged", "user.tag"))
+	f.roundTrip("rm -f deleted untagged; echo 2 > t; mv t replaced")
+	f.must(f.attributes.Keep(f.blobs.Has))
+	f.undo()
+	for rel, want := range map[string]string{"deleted": "red\xff", "replaced": "red\xff", "untagged": ""} {
+		value := make([]byte, 16)
+		n, _ := unix.Getxattr(f.dir+"/"+rel, "user.tag", value)
+		f.equal(rel+string(value[:max(n, 0)]), rel+want)
+	}
 }
 
 func TestDeletedPathsGetTheirOwnerBack(t *testing.T) {

@@ -5,7 +5,6 @@ package workspace
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"strings"
 	"syscall"
@@ -29,25 +28,34 @@ func (r *Root) inherit(next *os.File, rel string, old fs.FileInfo) bool {
 		return false
 	}
 	defer f.Close()
-	want, err := attributes(f)
+	want, err := AttributesOf(int(f.Fd()))
 	if err != nil {
 		return errors.Is(err, unix.ENOTSUP)
 	}
-	for name, value := range want {
-		_ = unix.Fsetxattr(int(next.Fd()), name, []byte(value), 0) // Judged by the result.
-	}
-	got, err := attributes(next)
-	return err == nil && maps.Equal(got, want)
+	want.giveTo(next, true)
+	got, err := AttributesOf(int(next.Fd()))
+	return err == nil && got.Equal(want)
 }
 
-func attributes(f *os.File) (map[string]string, error) {
-	fd := int(f.Fd())
+// giveTo sets those of the attributes that it may. Without override, a value that f has stays.
+func (a Attributes) giveTo(f *os.File, override bool) {
+	flags := unix.XATTR_CREATE
+	if override {
+		flags = 0
+	}
+	for name, value := range a {
+		_ = unix.Fsetxattr(int(f.Fd()), name, value, flags)
+	}
+}
+
+// AttributesOf reads those of an open file.
+func AttributesOf(fd int) (Attributes, error) {
 	names, err := sized(func(b []byte) (int, error) { return unix.Flistxattr(fd, b) })
-	if err != nil {
+	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	values := map[string]string{}
-	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+	values := Attributes{}
+	for name := range strings.FieldsFuncSeq(string(names), func(r rune) bool { return r == 0 }) {
 		if values[name], err = sized(func(b []byte) (int, error) { return unix.Fgetxattr(fd, name, b) }); err != nil {
 			return nil, err
 		}
@@ -56,14 +64,14 @@ func attributes(f *os.File) (map[string]string, error) {
 }
 
 // sized calls read once for the size and once for the data.
-func sized(read func([]byte) (int, error)) (string, error) {
+func sized(read func([]byte) (int, error)) ([]byte, error) {
 	n, err := read(nil)
 	if err != nil || n == 0 {
-		return "", err
+		return nil, err
 	}
 	buf := make([]byte, n)
 	if n, err = read(buf); err != nil {
-		return "", err
+		return nil, err
 	}
-	return string(buf[:n]), nil
+	return buf[:n], nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"time"
@@ -36,42 +37,53 @@ func (r *Root) Write(rel string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	return r.replace(rel, version{content: bytes.NewReader(content), mode: mode, shared: true, durable: true})
-}
-
-// Restore makes rel a regular file with this content and mode, in place of any
-// file or link. If content ends in an error, nothing changes. Unless shared is
-// set, other hard links to the file keep the content that they have.
-func (r *Root) Restore(rel string, content io.Reader, mode fs.FileMode, shared bool) error {
-	return r.replace(rel, version{content: content, mode: &mode, shared: shared})
+	return r.Replace(rel, Version{Content: bytes.NewReader(content), Mode: mode, Shared: true, durable: true})
 }
 
 // Symlink makes rel a link to target, in place of any file or link.
-func (r *Root) Symlink(target, rel string) error {
+func (r *Root) Symlink(target, rel string) error { return r.linkWith(r.os.Symlink, target, rel) }
+
+// Link makes rel another name of the file at target, in place of any file or link.
+func (r *Root) Link(target, rel string) error { return r.linkWith(r.os.Link, target, rel) }
+
+func (r *Root) linkWith(link func(target, name string) error, target, rel string) error {
 	temp := draftName(rel)
 	discard(r.os, temp)
 	defer discard(r.os, temp)
-	if err := r.os.Symlink(target, temp); err != nil {
+	if err := link(target, temp); err != nil {
 		return err
 	}
 	return r.os.Rename(temp, rel)
 }
 
-// version is what a file is about to become.
-type version struct {
-	content io.Reader
-	mode    *fs.FileMode // Nil follows the umask.
-	shared  bool         // Other hard links get the content too.
+// Version is what a file is about to become.
+type Version struct {
+	Content io.Reader
+	// Mode, if nil, follows the umask.
+	Mode *fs.FileMode
+	// Attributes are added to those that the file has, as far as the system allows.
+	Attributes Attributes
+	// Shared gives other hard links the content too.
+	Shared bool
 	// durable is for content that exists nowhere else. Without a sync, a power cut
 	// could leave neither it nor the old.
 	durable bool
 }
 
-func (r *Root) replace(rel string, next version) error {
-	d, err := r.newDraft(rel, next.mode != nil)
+// Attributes are a file's extended attributes, by name.
+type Attributes map[string][]byte
+
+// Equal reports whether both have the same names and values.
+func (a Attributes) Equal(b Attributes) bool { return maps.EqualFunc(a, b, bytes.Equal) }
+
+// Replace makes rel a regular file, in place of any file or link. If the content
+// ends in an error, nothing changes.
+func (r *Root) Replace(rel string, next Version) error {
+	// Each of the many steps would otherwise walk the whole path again.
+	folder, err := r.os.OpenRoot(path.Dir(rel))
 	if err == nil {
-		defer d.close()
-		err = r.fill(d, rel, next)
+		defer folder.Close()
+		err = (&Root{os: folder}).replaceEntry(path.Base(rel), next)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err // The draft's name would only confuse.
@@ -82,11 +94,18 @@ func (r *Root) replace(rel string, next version) error {
 	return nil
 }
 
-func (r *Root) fill(d *draft, rel string, next version) error {
-	if _, err := io.Copy(d.file, next.content); err != nil {
+func (r *Root) replaceEntry(rel string, next Version) error {
+	d, err := r.newDraft(rel, next.Mode != nil)
+	if err != nil {
 		return err
 	}
-	if old, err := r.os.Lstat(rel); err == nil && old.Mode().IsRegular() {
+	defer d.close()
+	if _, err := io.Copy(d.file, next.Content); err != nil {
+		return err
+	}
+	old, err := r.os.Lstat(rel)
+	replaces := err == nil && old.Mode().IsRegular()
+	if replaces {
 		if next.durable {
 			if err := d.file.Sync(); err != nil {
 				return err
@@ -94,17 +113,18 @@ func (r *Root) fill(d *draft, rel string, next version) error {
 		}
 		inPlace := !r.inherit(d.file, rel, old)
 		if hardLinked(old) {
-			inPlace = next.shared
+			inPlace = next.Shared
 		}
 		if inPlace {
 			if err := d.publish(pendingName(rel)); err != nil {
 				return err
 			}
-			return r.overwrite(rel, next.mode)
+			return r.overwrite(rel, next.Mode)
 		}
 	}
-	if next.mode != nil {
-		if err := d.file.Chmod(*next.mode & ModeBits); err != nil {
+	next.Attributes.giveTo(d.file, !replaces)
+	if next.Mode != nil {
+		if err := d.file.Chmod(*next.Mode & ModeBits); err != nil {
 			return err
 		}
 	}

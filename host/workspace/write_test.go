@@ -79,7 +79,7 @@ func TestWriteKeepsExtendedAttributes(t *testing.T) {
 		t.Skipf("there are no extended attributes here: %v", err)
 	}
 	must(t, root.Write("a", []byte("new")))
-	if got, err := sized(func(b []byte) (int, error) { return unix.Getxattr("a", "user.tag", b) }); got != "red" {
+	if got, err := sized(func(b []byte) (int, error) { return unix.Getxattr("a", "user.tag", b) }); string(got) != "red" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -121,7 +121,7 @@ func TestResolveEntryStopsAtALink(t *testing.T) {
 func TestAFailedRestoreChangesNothing(t *testing.T) {
 	root := open(t)
 	must(t, os.Chmod("a", 0o644))
-	if err := root.Restore("a", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(io.ErrClosedPipe)), 0o600, true); !errors.Is(err, io.ErrClosedPipe) {
+	if err := root.Replace("a", Version{Content: io.MultiReader(strings.NewReader("half"), iotest.ErrReader(io.ErrClosedPipe))}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 	want(t, "a", "old", 0o644)

@@ -84,6 +84,9 @@ func (s *Store) readIndex(n uint32) error {
 	if err != nil {
 		return err
 	}
+	if whole, err := index.Stat(); err == nil && len(s.places) == 0 {
+		s.places = make(map[ID]place, whole.Size()/recordSize) // Growing it would take twice as long.
+	}
 	records := bufio.NewReader(io.NewSectionReader(index, p.indexed, math.MaxInt64-p.indexed))
 	var record [recordSize]byte
 	for {

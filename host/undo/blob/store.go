@@ -90,23 +90,6 @@ func (s *Store) Size() int64 {
 	return s.size
 }
 
-// Put stores data. Other processes see it after Flush.
-func (s *Store) Put(data []byte) (ID, error) {
-	id := Sum(data)
-	if s.Has(id) {
-		return id, nil
-	}
-	return s.add(func(w io.Writer) (ID, int64, error) {
-		n, err := w.Write(data)
-		return id, int64(n), err
-	})
-}
-
-// PutReader stores what r holds, which must be under 4 GiB.
-func (s *Store) PutReader(r io.Reader) (ID, error) {
-	return s.add(func(w io.Writer) (ID, int64, error) { return SumReader(io.TeeReader(r, w)) })
-}
-
 // Get returns content that fits in memory.
 func (s *Store) Get(id ID) ([]byte, error) {
 	size, _ := s.Len(id)
@@ -122,9 +105,19 @@ func (s *Store) Open(id ID) io.Reader {
 	defer s.mu.RUnlock()
 	v := &verifier{store: s, want: id, hash: sha256.New(), source: bytes.NewReader(nil)}
 	if p, ok := s.places[id]; ok {
-		v.source = io.NewSectionReader(s.packs[p.pack].data, p.offset, int64(p.size))
+		v.source = s.section(p)
 	}
 	return v
+}
+
+func (s *Store) section(at place) io.Reader {
+	p := s.packs[at.pack]
+	if w := s.own; w != nil && w.pack == at.pack {
+		if start := at.offset - (p.end - int64(len(w.tail))); start >= 0 {
+			return bytes.NewReader(bytes.Clone(w.tail[start:][:at.size]))
+		}
+	}
+	return io.NewSectionReader(p.data, at.offset, int64(at.size))
 }
 
 type verifier struct {

@@ -1,44 +1,73 @@
 package blob
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/gofrs/flock"
 )
 
 // writer appends to the one pack that this process has locked.
 type writer struct {
-	pack    uint32
-	index   *os.File
-	lock    *flock.Flock
-	pending []byte
+	pack  uint32
+	index *os.File
+	lock  *flock.Flock
+	// tail is the end of the pack, and records the end of its index, until they are flushed.
+	tail, records []byte
 }
 
-// maxPending bounds how much work a kill throws away.
-const maxPending = 1024 * recordSize
+// These bound what waits for a flush, and so how much work a kill throws away.
+const (
+	maxTail    = 256 << 10
+	maxRecords = 1024 * recordSize
+)
 
-func (s *Store) add(write func(io.Writer) (ID, int64, error)) (ID, error) {
+// Put stores data. Other processes see it after Flush.
+func (s *Store) Put(data []byte) (ID, error) {
+	id := Sum(data)
+	if s.Has(id) {
+		return id, nil
+	} else if len(data) > maxTail {
+		return s.PutReader(bytes.NewReader(data))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.claim(); err != nil {
+	err := s.claim()
+	if err == nil && (len(s.own.tail)+len(data) > maxTail || len(s.own.records) >= maxRecords) {
+		err = s.flush()
+	}
+	if _, known := s.places[id]; err == nil && !known {
+		s.own.tail = append(s.own.tail, data...)
+		s.appended(id, int64(len(data)))
+	}
+	return id, err
+}
+
+// PutReader stores what r holds, which must be under 4 GiB.
+func (s *Store) PutReader(r io.Reader) (ID, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := cmp.Or(s.claim(), s.flush()); err != nil {
 		return ID{}, err
 	}
 	p := s.packs[s.own.pack]
-	id, size, err := write(io.NewOffsetWriter(p.data, p.end))
+	id, size, err := SumReader(io.TeeReader(r, io.NewOffsetWriter(p.data, p.end)))
 	if _, known := s.places[id]; err != nil || known {
 		return id, errors.Join(err, p.data.Truncate(p.end))
 	}
-	at := place{p.end, uint32(size), s.own.pack}
-	s.remember(id, at)
-	if s.own.pending = appendRecord(s.own.pending, id, at); len(s.own.pending) >= maxPending {
-		return id, s.flush()
-	}
+	s.appended(id, size)
 	return id, nil
+}
+
+// appended notes the content that the pack now ends in.
+func (s *Store) appended(id ID, size int64) {
+	at := place{s.packs[s.own.pack].end, uint32(size), s.own.pack}
+	s.remember(id, at)
+	s.own.records = appendRecord(s.own.records, id, at)
 }
 
 // Flush makes what was put survive this process.
@@ -49,15 +78,20 @@ func (s *Store) Flush() error {
 }
 
 func (s *Store) flush() error {
-	if s.own == nil || len(s.own.pending) == 0 {
+	w := s.own
+	if w == nil || len(w.records) == 0 {
 		return nil
 	}
-	p := s.packs[s.own.pack]
-	if _, err := s.own.index.WriteAt(s.own.pending, p.indexed); err != nil {
+	p := s.packs[w.pack]
+	if _, err := p.data.WriteAt(w.tail, p.end-int64(len(w.tail))); err != nil {
 		return err
 	}
-	p.indexed += int64(len(s.own.pending))
-	s.own.pending = s.own.pending[:0]
+	w.tail = w.tail[:0]
+	if _, err := w.index.WriteAt(w.records, p.indexed); err != nil {
+		return err
+	}
+	p.indexed += int64(len(w.records))
+	w.records = w.records[:0]
 	return nil
 }
 
@@ -98,40 +132,4 @@ func (s *Store) tryClaim(name string) error {
 	}
 	s.own = w
 	return nil
-}
-
-// Compact drops all content but live. No other process may be using the store,
-// and each must call Refresh before it does again.
-func (s *Store) Compact(live map[ID]struct{}) error {
-	if err := s.Flush(); err != nil {
-		return err
-	}
-	next, name := New(s.dir), rand.Text()
-	err := next.tryClaim(name)
-	if err == nil {
-		err = s.copyTo(next, live)
-	}
-	next.Close()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.forget()
-	// Whichever copy is whole stays: the new one, or after a failure the old.
-	files, listErr := os.ReadDir(s.dir)
-	for _, f := range files {
-		if isNew := strings.HasPrefix(f.Name(), name); isNew == (err != nil) {
-			listErr = errors.Join(listErr, os.Remove(filepath.Join(s.dir, f.Name())))
-		}
-	}
-	_, refreshErr := s.refresh()
-	return errors.Join(err, listErr, refreshErr)
-}
-
-func (s *Store) copyTo(next *Store, live map[ID]struct{}) error {
-	for id := range live {
-		if _, err := next.PutReader(s.Open(id)); err != nil && !errors.Is(err, ErrMissing) {
-			return err
-		}
-	}
-	// The old packs are about to go, so this copy must survive a power cut.
-	return errors.Join(next.Flush(), next.packs[0].data.Sync(), next.own.index.Sync())
 }

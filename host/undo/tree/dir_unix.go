@@ -4,10 +4,13 @@ package tree
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/bulkhead/host/workspace"
 )
 
 // dir is an open folder. Its files are reached through the descriptor, which is
@@ -50,18 +53,46 @@ func (d dir) stat(name string) (meta, error) {
 	return m, nil
 }
 
-func (d dir) open(name string) (*os.File, error) {
+// open spares the access time where it may, since changing that dirties the inode.
+func (d dir) open(name string) (content, error) {
 	var fd int
-	err := retry(func() (err error) {
-		fd, err = unix.Openat(d.fd, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-		return err
-	})
+	open := func(more int) error {
+		return retry(func() (err error) {
+			fd, err = unix.Openat(d.fd, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC|more, 0)
+			return err
+		})
+	}
+	err := open(noAccessTime)
+	if errors.Is(err, unix.EPERM) { // It is somebody else's.
+		err = open(0)
+	}
 	if errors.Is(err, unix.ELOOP) { // It has just become a link.
 		return nil, fs.ErrNotExist
-	} else if err != nil {
-		return nil, err
 	}
-	return os.NewFile(uintptr(fd), name), nil
+	return descriptor(fd), err
+}
+
+// descriptor is an open file without the system calls and the clean-up that os.NewFile adds.
+type descriptor int
+
+func (fd descriptor) Close() error { return unix.Close(int(fd)) }
+
+func (fd descriptor) attributes() workspace.Attributes {
+	has, _ := workspace.AttributesOf(int(fd)) // Many file systems have none.
+	return has
+}
+
+func (fd descriptor) ReadAt(p []byte, offset int64) (read int, err error) {
+	for err == nil && read < len(p) {
+		err = retry(func() error {
+			n, err := unix.Pread(int(fd), p[read:], offset+int64(read))
+			if read += max(n, 0); n == 0 && err == nil {
+				return io.EOF
+			}
+			return err
+		})
+	}
+	return read, err
 }
 
 func retry(call func() error) error {

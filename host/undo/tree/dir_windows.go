@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/windows"
+
+	"example.com/bulkhead/host/workspace"
 )
 
 // dir is an open folder.
@@ -38,10 +40,14 @@ func (d dir) stat(name string) (meta, error) {
 	return m, nil
 }
 
-func (d dir) open(name string) (*os.File, error) {
+func (d dir) open(name string) (content, error) {
 	f, err := d.root.Open(join(d.rel, name))
 	if errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
 		return nil, fs.ErrPermission
 	}
-	return f, err
+	return plainFile{f}, err
 }
+
+type plainFile struct{ *os.File }
+
+func (plainFile) attributes() workspace.Attributes { return nil }

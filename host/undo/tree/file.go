@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/bulkhead/host/undo/blob"
+	"example.com/bulkhead/host/workspace"
 )
 
 // entry returns the present state of old.name, and reads it only if it must.
@@ -25,7 +25,7 @@ func (w *walk) entry(d dir, dirPath string, old entry, bulk bool) (entry, error)
 		if m.linked {
 			e.Inode = m.inode
 		}
-		if old.IsSavedFile() && old.stamp == e.stamp && !old.fresh && !bulk && w.blobs.Has(old.ID) {
+		if !bulk && w.holds(old, m) {
 			return old, nil
 		}
 	}
@@ -56,7 +56,9 @@ func (w *walk) entry(d dir, dirPath string, old entry, bulk bool) (entry, error)
 			if f, err := d.open(old.name); err == nil {
 				defer f.Close()
 				e.fresh = isFresh(old.name, m)
-				e.ID, err = w.save(f, m.size)
+				if e.ID, err = w.save(f, m.size); err == nil {
+					err = w.attributes.Note(rel, e.ID, f.attributes())
+				}
 				return e, err
 			} else if err = folderError(err); err != errUnreadable { //nolint:errorlint // Never wrapped.
 				return entry{}, err
@@ -84,15 +86,22 @@ const smallFile = 256 << 10
 
 var buffers sync.Pool
 
-func (w *walk) save(f *os.File, size int64) (blob.ID, error) {
-	content := cancellable{w.ctx, io.NewSectionReader(f, 0, size)}
+// content is an open file.
+type content interface {
+	io.ReaderAt
+	io.Closer
+	attributes() workspace.Attributes
+}
+
+func (w *walk) save(f content, size int64) (blob.ID, error) {
+	fromStart := func() io.Reader { return cancellable{w.ctx, io.NewSectionReader(f, 0, size)} }
 	if size > smallFile {
 		// Hashing first spares a write of what is already there.
-		id, _, err := blob.SumReader(content)
+		id, _, err := blob.SumReader(fromStart())
 		if err != nil || w.blobs.Has(id) {
 			return id, err
 		}
-		return w.blobs.PutReader(cancellable{w.ctx, io.LimitReader(f, size)})
+		return w.blobs.PutReader(fromStart())
 	}
 	buf, ok := buffers.Get().(*bytes.Buffer)
 	if !ok {
@@ -100,7 +109,7 @@ func (w *walk) save(f *os.File, size int64) (blob.ID, error) {
 	}
 	defer buffers.Put(buf)
 	buf.Reset()
-	if _, err := buf.ReadFrom(content); err != nil {
+	if _, err := buf.ReadFrom(fromStart()); err != nil {
 		return blob.ID{}, err
 	}
 	return w.blobs.Put(buf.Bytes())

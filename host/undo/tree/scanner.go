@@ -6,19 +6,22 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
+	"slices"
 	"sync/atomic"
 	"syscall"
+	"time"
 
+	"example.com/bulkhead/host/undo/attribute"
 	"example.com/bulkhead/host/undo/blob"
 )
 
 // Scanner takes the snapshots of one workspace. It is safe for concurrent use.
 type Scanner struct {
-	root    *os.Root
-	blobs   *blob.Store
-	limits  Limits
-	exclude []string
+	root       *os.Root
+	blobs      *blob.Store
+	attributes *attribute.Book
+	limits     Limits
+	exclude    []string
 
 	distrust atomic.Bool
 	turn     chan struct{} // A lock that can be given up on. It guards what follows.
@@ -27,8 +30,8 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner that never looks at the paths in exclude.
-func NewScanner(root *os.Root, blobs *blob.Store, limits Limits, exclude []string) *Scanner {
-	return &Scanner{root: root, blobs: blobs, limits: limits, exclude: exclude, turn: make(chan struct{}, 1), top: &folder{}}
+func NewScanner(root *os.Root, blobs *blob.Store, attributes *attribute.Book, limits Limits, exclude []string) *Scanner {
+	return &Scanner{root: root, blobs: blobs, attributes: attributes, limits: limits, exclude: exclude, turn: make(chan struct{}, 1), top: &folder{}}
 }
 
 // Reset starts again from an earlier snapshot, which spares the next one from
@@ -39,17 +42,22 @@ func (s *Scanner) Reset(earlier blob.ID) {
 	s.top = &folder{id: earlier}
 }
 
-// Distrust makes the next snapshot check every saved file, for the writes that
-// raise no notification: through a memory map, or a hard link made elsewhere.
-// It reports whether the scanner relies on notifications at all.
-func (s *Scanner) Distrust() bool {
-	s.distrust.Store(true)
-	return s.watcher.active()
+// Watching reports whether snapshots rely on notifications, and so need audits.
+func (s *Scanner) Watching() bool { return s.watcher.active() }
+
+// Distrust makes the next snapshot begin with an audit.
+func (s *Scanner) Distrust() { s.distrust.Store(true) }
+
+// Doubts are what a snapshot looks at although no notification named it.
+type Doubts struct {
+	// Files are read again, whatever their times say.
+	Files []string
+	// Folders are listed again.
+	Folders []string
 }
 
-// Snapshot saves the workspace as it is now. The files in suspects are read
-// again whatever their times say.
-func (s *Scanner) Snapshot(ctx context.Context, suspects []string) (blob.ID, error) {
+// Snapshot saves the workspace as it is now.
+func (s *Scanner) Snapshot(ctx context.Context, doubts Doubts) (blob.ID, error) {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
@@ -61,16 +69,11 @@ func (s *Scanner) Snapshot(ctx context.Context, suspects []string) (blob.ID, err
 			return blob.ID{}, err
 		}
 	}
-	touched, complete := s.watcher.drain()
-	s.top.touch(touched, suspects)
-	w := s.newWalk(ctx)
-	w.touched, w.watching, w.audit = touched, true, s.distrust.Swap(false)
-	err := w.folder(s.top, ".", !complete)
-	if err == nil && w.newLink.Load() && !w.audit && s.watcher.active() {
+	audit := s.distrust.Swap(false)
+	newLink, err := s.update(ctx, doubts, audit)
+	if err == nil && newLink && !audit && s.Watching() {
 		// The link's other names changed too, and raised no notification.
-		w = s.newWalk(ctx)
-		w.watching, w.audit = true, true
-		err = w.folder(s.top, ".", false)
+		_, err = s.update(ctx, Doubts{}, true)
 	}
 	if err == nil && s.top.id == (blob.ID{}) {
 		err = errors.New("the workspace cannot be listed; check its permissions")
@@ -80,6 +83,23 @@ func (s *Scanner) Snapshot(ctx context.Context, suspects []string) (blob.ID, err
 		return blob.ID{}, err
 	}
 	return s.top.id, s.blobs.Flush()
+}
+
+// update brings the outline up to date, and reports whether a file has gained a hard link.
+func (s *Scanner) update(ctx context.Context, doubts Doubts, audit bool) (newLink bool, err error) {
+	walked := s.top.count > 0
+	if audit && walked && s.Watching() {
+		doubts.Folders = slices.Concat(doubts.Folders, s.Audit(ctx, s.top.id))
+	}
+	if ctx.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	touched, complete := s.watcher.drain()
+	s.top.doubt(doubts, touched)
+	w := s.newWalk(ctx)
+	w.touched, w.watching = touched, true
+	err = w.folder(s.top, ".", !complete)
+	return walked && w.newLink.Load(), err
 }
 
 // Look saves one path as it is now: for a folder, its mode alone. A file within
@@ -98,6 +118,17 @@ func (s *Scanner) Look(ctx context.Context, rel string) (State, error) {
 	return e.State, err
 }
 
+// Inode returns a file's number and when it was last written, or zeros.
+func (s *Scanner) Inode(rel string) (number uint64, written time.Time) {
+	d, err := openDir(s.root, path.Dir(rel))
+	if err != nil {
+		return 0, time.Time{}
+	}
+	defer d.Close()
+	m, _ := d.stat(path.Base(rel))
+	return m.inode, time.Unix(0, m.mtime)
+}
+
 // Capture saves one path and all that lies below it.
 func (s *Scanner) Capture(ctx context.Context, rel string) (State, error) {
 	state, err := s.Look(ctx, rel)
@@ -113,7 +144,7 @@ func (s *Scanner) Capture(ctx context.Context, rel string) (State, error) {
 func (s *Scanner) Close() { s.watcher.close() }
 
 func (s *Scanner) newWalk(ctx context.Context) *walk {
-	return &walk{Scanner: s, ctx: ctx, slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
+	return &walk{Scanner: s, ctx: ctx, crew: newCrew()}
 }
 
 func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,8 @@ type folder struct {
 	count int
 	watch watchID // Zero if it is not watched.
 	bulk  bool
+	// doubtful is set until a folder that an audit named has been listed again.
+	doubtful bool
 	// quiet are the files that can change without a notification.
 	quiet []string
 }
@@ -33,15 +36,29 @@ func (f *folder) describe(state State) State {
 	return state
 }
 
-// touch adds files to those that notifications named.
-func (f *folder) touch(touched notices, files []string) {
-	for _, rel := range files {
-		at, parts := f, strings.Split(rel, "/")
-		for ; at != nil && len(parts) > 1; parts = parts[1:] {
-			at = at.sub[parts[0]]
+// mustList reports whether notifications cannot be relied on for f.
+func (f *folder) mustList() bool { return f.watch == 0 || f.doubtful }
+
+// at returns the folder at rel below f, or nil.
+func (f *folder) at(rel string) *folder {
+	for name := range strings.SplitSeq(rel, "/") {
+		if f != nil && name != "." {
+			f = f.sub[name]
 		}
-		if at != nil && at.watch != 0 && at.sub[parts[0]] == nil {
-			touched.add(at.watch, parts[0])
+	}
+	return f
+}
+
+// doubt makes the next walk look at more than notifications named.
+func (f *folder) doubt(doubts Doubts, touched notices) {
+	for _, rel := range doubts.Files {
+		if at, name := f.at(path.Dir(rel)), path.Base(rel); at != nil && at.watch != 0 && at.sub[name] == nil {
+			touched.add(at.watch, name)
+		}
+	}
+	for _, rel := range doubts.Folders {
+		if at := f.at(rel); at != nil {
+			at.doubtful = true
 		}
 	}
 }
@@ -62,23 +79,19 @@ func (n notices) add(watch watchID, name string) {
 type walk struct {
 	*Scanner
 	ctx      context.Context
-	slots    chan struct{}
+	crew     crew
 	touched  notices
 	watching bool // Folders get watches as they are listed.
-	audit    bool // Saved folders are listed even if they are watched.
 	insist   bool // The store's size is no reason to leave a file out.
 
 	seen    atomic.Int64
 	newLink atomic.Bool
 }
 
-// mustList reports whether notifications cannot be relied on for f.
-func (w *walk) mustList(f *folder) bool { return f.watch == 0 || w.audit && !f.bulk }
-
 // folder brings f up to date. With all, it trusts no notification below f.
 func (w *walk) folder(f *folder, rel string, all bool) (err error) {
 	var entries []entry
-	touched, list := w.touched[f.watch], all || w.mustList(f)
+	touched, list := w.touched[f.watch], all || f.mustList()
 	changed := list || len(touched)+len(f.quiet) > 0
 	if changed {
 		entries, err = w.read(f, rel, list, touched)
@@ -114,7 +127,7 @@ func (w *walk) folder(f *folder, rel string, all bool) (err error) {
 // adopt makes f's outline match its entries.
 func (f *folder) adopt(entries []entry) {
 	old := f.sub
-	f.sub, f.quiet, f.count = nil, nil, len(entries)
+	f.sub, f.quiet, f.count, f.doubtful = nil, nil, len(entries), false
 	for _, e := range entries {
 		switch {
 		case e.Kind == Folder:
@@ -153,26 +166,14 @@ func (w *walk) children(f *folder, rel string, all bool, touched map[string]bool
 		}
 	}
 	for name, child := range f.sub {
-		if (all || w.mustList(child)) && w.takeSlot() {
-			group.Go(func() {
-				visit(child, name)
-				<-w.slots
-			})
+		if all || child.mustList() {
+			w.crew.do(&group, func() { visit(child, name) })
 		} else {
 			visit(child, name)
 		}
 	}
 	group.Wait()
 	return changed, err
-}
-
-func (w *walk) takeSlot() bool {
-	select {
-	case w.slots <- struct{}{}:
-		return true
-	default:
-		return false
-	}
 }
 
 var errUnreadable = errors.New("its folder cannot be read")
