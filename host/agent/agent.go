@@ -6,6 +6,7 @@ import (
 	"context"
 	"sync"
 
+	"example.com/bulkhead/host/brief"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/grade"
@@ -50,6 +51,8 @@ type Setup struct {
 	// Notes returns the standing instructions. It is called before each step,
 	// since the person may change the mode at any time.
 	Notes func() prompt.Notes
+	// Brief describes the project, for the first request of a conversation.
+	Brief func() brief.Brief
 	// Hint is guidance for this request alone.
 	Hint string
 

@@ -31,7 +31,11 @@ func (t *turn) open(input Input) error {
 	if err := t.adopt(prefix); err != nil {
 		return err
 	}
-	changed, notes := t.Notes().Since(t.Log.State().Notes)
+	standing, told := t.Notes(), t.Log.State().Notes
+	if len(state.Messages) == 0 {
+		standing[prompt.BriefTopic] = prompt.BriefNote(t.Brief(), window, len(t.Tools))
+	}
+	changed, notes := standing.Since(told)
 	parts := slices.DeleteFunc([]string{notes, input.Text, input.Attached, t.Hint}, func(part string) bool { return part == "" })
 	entry := history.Entry{Message: model.Message{Images: input.Images}, Said: input.Text, Notes: changed}
 	return t.say(entry, strings.Join(parts, "\n\n"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +30,8 @@ func (w *world) fixedTokens() int {
 	w.must(err)
 	var body struct{ Tools json.RawMessage }
 	w.must(json.Unmarshal([]byte(w.lastRequest().Body), &body))
-	return len(encoding.EncodeOrdinary(w.lastRequest().System)) + len(encoding.EncodeOrdinary(string(body.Tools)))
+	brief, _, _ := strings.Cut(w.lastRequest().Messages[0].Text, "\n\n")
+	return len(encoding.EncodeOrdinary(w.lastRequest().System+brief)) + len(encoding.EncodeOrdinary(string(body.Tools)))
 }
 
 // wantExtension checks that each request begins with the whole of the one before.
@@ -87,9 +89,24 @@ func TestTheFixedPromptKeepsItsLimits(t *testing.T) {
 		if got > c.most || len(w.toolNames()) != c.tools {
 			t.Errorf("%s, %s: %d tokens with %v; want at most %d with %d tools", c.window, c.bundle, got, w.toolNames(), c.most, c.tools)
 		}
-		contains(t, w.lastRequest().System, "Go", "make test")
+		contains(t, w.lastRequest().Last().Text, "Go", "make test")
 		contains(t, w.lastRequest().Body, `"replace_all"`, `"background"`)
 	}
+}
+
+func TestProjectsShareTheSystemTextAndTools(t *testing.T) {
+	w := newWorld(t, nil)
+	w.run("--ctx", "8k", "hi").ok()
+	empty := w.lastRequest()
+	w.write("Makefile", "test:\nbuild:\n")
+	w.write("go.mod", "module x\n")
+	w.run("--ctx", "8k", "hi").ok()
+	if got := w.lastRequest(); got.System != empty.System || !reflect.DeepEqual(got.Tools, empty.Tools) {
+		t.Errorf("the prefix depends on the project:\n%s\n%s", empty.Body, got.Body)
+	}
+	contains(t, w.lastRequest().Last().Text, "make test")
+	w.run("--ctx", "8k", "--continue", "again").ok()
+	lacks(t, w.lastRequest().Last().Text, "make test")
 }
 
 func TestRequestsExtendAcrossTurnsModesRulesAndResume(t *testing.T) {

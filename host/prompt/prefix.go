@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/bulkhead/host/brief"
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/tokens"
 )
@@ -37,10 +36,9 @@ type Source struct {
 	// System replaces the built-in text, and Guidance is added to it.
 	System, Guidance string
 
-	// Brief and Notes are as they stand when the prefix is built. Later changes do
-	// not build it again: a changed note is appended to the conversation instead.
-	Brief func() brief.Brief `json:"-"`
-	Notes Notes              `json:"-"`
+	// Notes are as they stand when the prefix is built. A later change does not
+	// build it again, but is appended to the conversation.
+	Notes Notes `json:"-"`
 }
 
 // Key changes when the prefix has to be built again.
@@ -51,19 +49,18 @@ func (s Source) Key() string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
 }
 
-// Build makes the prefix. The system text, the brief and the bundled tools stay
-// within [FixedBudget]; the user's own words and added tools come on top.
+// Build makes the prefix. The system text and the bundled tools leave room for the
+// brief within [FixedBudget]; the user's own words and added tools come on top.
 func Build(s Source) history.Prefix {
 	budget := FixedBudget(s.Window, len(s.Tools))
 	text := system
 	if budget > adviceBudget {
 		text += advice
 	}
-	fixed := describe(s.Brief(), budget/20)
 	_, notes := s.Notes.Since(nil)
-	tools := fitTools(s.Tools, budget-tokens.Text(text+fixed)-min(tokens.Text(notes), notesAllowance), s.Window)
+	tools := fitTools(s.Tools, budget-tokens.Text(text)-briefRoom(budget)-min(tokens.Text(notes), notesAllowance), s.Window)
 
-	parts := []string{cmp.Or(s.System, text) + fixed}
+	parts := []string{cmp.Or(s.System, text)}
 	if s.Guidance != "" {
 		parts = append(parts, s.Guidance)
 	}
@@ -71,33 +68,4 @@ func Build(s Source) history.Prefix {
 		parts = append(parts, notes)
 	}
 	return history.Prefix{Key: s.Key(), System: strings.Join(parts, "\n\n"), Tools: tools, Window: s.Window, Notes: s.Notes}
-}
-
-// describe words a brief in about room tokens.
-func describe(b brief.Brief, room int) string {
-	var text strings.Builder
-	list := func(label string, items []string, limit int) {
-		for i, item := range items {
-			separator := ", "
-			if i == 0 {
-				separator = "\n" + label + ": "
-			}
-			if tokens.Text(text.String()+separator+item) > limit {
-				if i > 0 {
-					fmt.Fprintf(&text, " and %d more", len(items)-i)
-				}
-				return
-			}
-			text.WriteString(separator + item)
-		}
-	}
-	facts := b.Kinds
-	if b.Branch != "" {
-		facts = append(facts[:len(facts):len(facts)], "branch "+b.Branch)
-	}
-	room = max(room, 55)
-	list("Project", facts, room/3)
-	list("Commands", b.Commands, room*3/5)
-	list("Files", b.Entries, room)
-	return text.String()
 }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/agent"
+	"example.com/bulkhead/host/brief"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/history"
@@ -78,7 +79,8 @@ func (st *seat) setup() *agent.Setup {
 		Model:  st.link.client,
 		Effort: st.server.Effort,
 		Judge:  st.link.judge,
-		Source: st.session.source(st.gate),
+		Source: prompt.Source{System: st.session.Latest().System, Guidance: st.session.Latest().Guidance},
+		Brief:  func() brief.Brief { return brief.Read(st.gate.Root.Dir(), st.gate.Hides) },
 		Tools:  st.kit.Tools,
 		Notes: func() prompt.Notes {
 			notes := prompt.Notes{"the work mode": prompt.ModeNote(st.mode()), "the size of a step": grade.Guidance()}

@@ -8,9 +8,7 @@ import (
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/agent"
-	"example.com/bulkhead/host/brief"
 	"example.com/bulkhead/host/event"
-	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/prompt"
 	"example.com/bulkhead/host/toolbox"
@@ -93,9 +91,4 @@ func (s *Session) equip(ctx context.Context, root *seat) (err error) {
 	}
 	root.kit, root.standing = kit, s.standingNotes(root.link.client.Info().Window, kit)
 	return nil
-}
-
-func (s *Session) source(g *gate.Gate) prompt.Source {
-	read := func() brief.Brief { return brief.Read(g.Root.Dir(), g.Hides) }
-	return prompt.Source{System: s.Latest().System, Guidance: s.Latest().Guidance, Brief: read}
 }
