@@ -62,6 +62,9 @@ func confirmer(cmd *cobra.Command) install.Confirm {
 	}
 }
 
+const offlineBuild = "The first build downloads gRPC and other libraries. For a machine with no network, run\n" +
+	"`go mod vendor` in the folder on one that has it, and copy the folder."
+
 func pluginNewCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "new NAME",
@@ -69,7 +72,7 @@ func pluginNewCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, tool, err := scaffold.Write(args[0])
-			return conclude(cmd, err, terminal.Safe(fmt.Sprintf("Wrote %s, with the tool %s in main.go. Next:\n  cd %[1]s\n  go build\n  bulkhead plugin install %[3]s",
+			return conclude(cmd, err, terminal.Safe(fmt.Sprintf("Wrote %s, with the tool %s in main.go. Next:\n  cd %[1]s\n  go build\n  bulkhead plugin install %[3]s\n"+offlineBuild,
 				args[0], tool, toolbox.FileName(name))))
 		},
 	}

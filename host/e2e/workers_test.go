@@ -182,6 +182,41 @@ func TestAMergeLosesNothingAndComesBackAfterUndo(t *testing.T) {
 	}
 }
 
+func TestAWorkersStateFollowsUndoAndRedo(t *testing.T) {
+	w := newWorld(t, files{"a.txt": "a\n"})
+	w.gitInit()
+	w.server.Add(inWorktree("make"), write("new.txt", "new\n"), say("Made."), call("Workers", args{"action": "merge"}), say("Merged."))
+	w.run("split").ok()
+	for _, step := range [][2]string{{"undo", "done"}, {"redo", "merged"}, {"undo --conversation", "merged"}} {
+		w.bulkhead(strings.Fields(step[0])...).ok()
+		if got := w.workerStates()["one"]; got != step[1] {
+			t.Errorf("after %s the worker is %s, want %s", step[0], got, step[1])
+		}
+	}
+}
+
+func TestAWorktreeWorkerReadsDependenciesAndSubmodules(t *testing.T) {
+	w := newWorld(t, files{
+		".gitignore": "node_modules\n.venv\nnotes.log\n", "node_modules/pad/index.js": "padding\n", ".venv/lib/private.txt": "unseen\n",
+		"lib/lib.c": "library\n", "notes.log": "unseen\n",
+	})
+	w.configure(`deny = ["Read(.venv/lib/private.txt)"]`)
+	w.sh("cd lib; git init -q; git add -A; git -c user.name=T -c user.email=t@example.com commit -qm x; cd ..; git init -qb main; git submodule -q add ./lib lib")
+	w.gitInit()
+	read := func(path string) modeltest.Reply { return call("Read", args{"file_path": path}) }
+	w.server.Add(inWorktree("look"), read("node_modules/pad/index.js"), read("lib/lib.c"), read(".venv/lib/private.txt"), read(w.path("notes.log")),
+		call("Grep", args{"pattern": "unseen", "path": ".venv/lib"}), write("lib/lib.c", "x"), bash("echo x > lib/lib.c"), say("Seen."), call("Workers", args{"action": "merge"}), say("Done."))
+	w.run("split").ok()
+	requests := w.server.Requests()
+	contains(t, requests[2].Last().Text, "padding")
+	contains(t, requests[3].Last().Text, "library")
+	for _, refused := range requests[4:7] {
+		lacks(t, strings.ReplaceAll(refused.Last().Text, `"unseen"`, ""), "unseen")
+	}
+	w.wantFile("lib/lib.c", "library\n")
+	lacks(t, w.results()[1], "was kept")
+}
+
 func TestAWorkersSecretsStayOutOfGitAndTheJournal(t *testing.T) {
 	w := newWorld(t, nil)
 	w.gitInit()

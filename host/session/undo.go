@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/terminal"
 	"example.com/bulkhead/host/undo"
+	"example.com/bulkhead/host/workers"
 )
 
 // Undone is what an undo or a redo did. It is valid beside an error too.
@@ -69,14 +71,26 @@ func (p *Project) undoTurns(ctx context.Context, scope undo.Scope, current *hist
 	defer p.Processes.AcceptChanges()
 	result, err := p.Undo.Undo(ctx, scope)
 	done := Undone{Result: result}
-	return done, errors.Join(err, p.follow(&done, current))
+	return done, errors.Join(err, p.follow(&done, current), p.followMerges(done))
 }
 
 func (p *Project) redoTurns(ctx context.Context, conversation string, current *history.Log) (Undone, error) {
 	defer p.Processes.AcceptChanges()
 	result, err := p.Undo.Redo(ctx, conversation)
 	done := Undone{Result: result, Redo: true}
-	return done, errors.Join(err, p.follow(&done, current))
+	return done, errors.Join(err, p.follow(&done, current), p.followMerges(done))
+}
+
+// followMerges keeps workers' states true. Their merges move only if the repository did.
+func (p *Project) followMerges(done Undone) (err error) {
+	moved := slices.ContainsFunc(done.Restored, func(c undo.Change) bool { return c.Path == ".git" }) &&
+		!slices.ContainsFunc(done.LeftAlone, func(l undo.Left) bool { return l.Path == ".git" })
+	for _, turn := range done.Turns {
+		if moved && turn.Parts&undo.Files != 0 {
+			err = errors.Join(err, workers.JournalOf(p.StateDir, turn.Conversation).Follow(turn.Turn, done.Redo))
+		}
+	}
+	return err
 }
 
 // follow rewinds or restores the conversations of the turns that were dealt with.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/terminal"
@@ -18,6 +19,7 @@ import (
 	"example.com/bulkhead/host/workers"
 	"example.com/bulkhead/host/workspace"
 	"example.com/bulkhead/host/worktree"
+	"example.com/bulkhead/sdk/paths"
 )
 
 // worktreesDir lies beside Bulkhead's own folders, which no command may read.
@@ -102,6 +104,10 @@ func (st *seat) enterWorktree(ctx context.Context) error {
 	if err == nil {
 		err = st.awaitTrust(ctx, root.Dir())
 	}
+	var shared []string
+	if err == nil {
+		shared, err = tree.Shared(ctx)
+	}
 	var store *undo.Store
 	if err == nil {
 		store, err = s.openUndo(root)
@@ -111,6 +117,8 @@ func (st *seat) enterWorktree(ctx context.Context) error {
 	}
 	st.gate = s.newGate(s.gate.Authority, root, store)
 	st.gate.GitWritable = tree.Writable()
+	st.gate.Pool.Readable = append(st.gate.Pool.Readable, st.parent.lends(shared)...)
+	store.Warm()
 	st.leave = func() error {
 		st.gate.Pool.Keep(nil)
 		// An interrupted worker's files stay in its worktree, and a merge commits them.
@@ -122,6 +130,21 @@ func (st *seat) enterWorktree(ctx context.Context) error {
 		return errors.Join(err, store.Close(), root.Close())
 	}
 	return nil
+}
+
+// lends returns what a worker in a worktree may read beside it: whatever was lent to
+// its parent, since links lead on to there, and those of dirs that the parent may read
+// whole. A rule hides by the path from a workspace, so it would not hold in them.
+func (st *seat) lends(dirs []string) []string {
+	within := func(dir, path string) bool {
+		_, ok := paths.Within(dir, path)
+		return ok
+	}
+	hidden := sync.OnceValue(st.gate.HiddenPaths)
+	return slices.Concat(st.gate.Pool.Readable[1:], slices.DeleteFunc(dirs, func(dir string) bool {
+		return !within(st.gate.Root.Dir(), dir) ||
+			slices.ContainsFunc(hidden(), func(path string) bool { return within(dir, path) || within(path, dir) })
+	}))
 }
 
 func commitMessage(r workers.Record) string {
@@ -181,7 +204,7 @@ func (st *seat) Merge(ctx context.Context, r workers.Record) (workers.State, str
 	if err != nil {
 		return "", "", err
 	}
-	summary := "Its work is on your branch."
+	summary := workers.MergedSummary
 	if len(paths) == 0 {
 		summary = "Its branch had nothing new for you."
 	}
@@ -193,6 +216,7 @@ func (st *seat) Merge(ctx context.Context, r workers.Record) (workers.State, str
 		if err := tree.Land(ctx); err != nil {
 			return fmt.Errorf("your files are unchanged; commit your own changes, then merge again (%w)", err)
 		}
+		st.tree.Update(r.Name, func(r *workers.Record) { r.MergedIn = st.undoableTurn() })
 		if err := tree.Remove(ctx); err != nil {
 			summary += fmt.Sprintf(" Its worktree %s was kept: %v.", tree.Home(), err)
 			return nil
@@ -200,4 +224,16 @@ func (st *seat) Merge(ctx context.Context, r workers.Record) (workers.State, str
 		return errors.Join(tree.DeleteBranch(ctx), os.RemoveAll(st.session.Dirs.Project(tree.Home())))
 	})
 	return workers.Merged, summary, err
+}
+
+// undoableTurn is the number of the person's turn whose undo takes back what the
+// seat changes. It is zero in a worktree.
+func (st *seat) undoableTurn() int {
+	switch {
+	case st.gate != st.session.gate:
+		return 0
+	case st.parent != nil:
+		return st.parent.undoableTurn()
+	}
+	return st.Scope.Turn
 }

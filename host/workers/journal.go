@@ -71,6 +71,23 @@ func (j Journal) Read() ([]Record, error) {
 	return below(records, ""), err
 }
 
+// Follow records that a turn's merges have been undone or, with redo, put back.
+func (j Journal) Follow(turn int, redo bool) error {
+	records, err := j.read()
+	for _, r := range records {
+		switch {
+		case r.MergedIn != turn || turn == 0:
+			continue
+		case redo:
+			r.State, r.Summary = Merged, MergedSummary
+		default:
+			r.unmerge()
+		}
+		err = errors.Join(err, j.append(r))
+	}
+	return err
+}
+
 func (j Journal) read() ([]Record, error) {
 	content, err := os.ReadFile(string(j))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -59,6 +59,8 @@ type Record struct {
 	// Worktree is the folder of a worker that has its own, and Branch its branch.
 	Worktree string `json:"worktree,omitempty"`
 	Branch   string `json:"branch,omitempty"`
+	// MergedIn is the turn of the root's conversation whose undo takes the merge back.
+	MergedIn int `json:"merged_in,omitempty"`
 
 	Model        string   `json:"model,omitempty"`
 	Conversation string   `json:"conversation,omitempty"`
@@ -67,6 +69,11 @@ type Record struct {
 	Summary      string   `json:"summary,omitempty"`
 	Files        []string `json:"files,omitempty"`
 }
+
+// MergedSummary is that of a worker whose branch has been merged.
+const MergedSummary = "Its work is on your branch."
+
+func (r *Record) unmerge() { r.State, r.Summary = Done, "Its merge was taken back." }
 
 // below returns the descendants of a worker, each followed by its own. records are
 // in the order that they were started.

@@ -68,12 +68,12 @@ func (b *Boss) choose(name string) ([]Record, error) {
 	return nil, fmt.Errorf("%q is not one of your workers. Yours are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
-// reopen puts right the children whose merge has since been undone.
+// reopen puts right the children whose merge has since been taken back with git.
 func (b *Boss) reopen(ctx context.Context, records []Record) {
 	unmerged := sync.OnceValue(func() []string { return b.Shop.Unmerged(ctx) })
 	for i, r := range records {
 		if r.Parent == b.Name && r.State == Merged && slices.Contains(unmerged(), r.Branch) {
-			records[i] = b.Tree.Update(r.Name, func(r *Record) { r.State, r.Summary = Done, "Its merge was taken back." })
+			records[i] = b.Tree.Update(r.Name, (*Record).unmerge)
 		}
 	}
 }

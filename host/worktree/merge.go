@@ -105,9 +105,9 @@ func (t Tree) Land(ctx context.Context) error {
 }
 
 // Remove deletes the folder, unless it holds work that no commit has. Git looks
-// after that, except in ignored files.
+// after that, except in ignored files and submodules.
 func (t Tree) Remove(ctx context.Context) error {
-	if own, err := t.ownIgnored(ctx); err != nil {
+	if own, err := t.unmergeable(ctx); err != nil {
 		return err
 	} else if len(own) > 0 {
 		return fmt.Errorf("git ignores, and so did not merge, %s", strings.Join(own, ", "))

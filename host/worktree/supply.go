@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -18,86 +17,18 @@ const (
 	maxSettings = 500
 )
 
-var (
-	// dependencies are shared: the worker can read them but not change them.
-	dependencies = []string{"node_modules", ".venv", "venv", "vendor", ".yarn", "Pods", "deps", "bower_components", "third_party"}
-	// rebuilt are made again by the worker's own builds.
-	rebuilt = []string{"target", "build", "dist", "out", "bin", "obj", "coverage", "__pycache__", ".cache", ".vite", ".vite-temp", ".tmp",
-		".next", ".gradle", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".git", ".bulkhead"}
-)
-
-// walkIgnored visits, once each, what git ignores in dir. Paths are from the top of
-// dir's checkout, which is top.
-func (t Tree) walkIgnored(ctx context.Context, dir string, top *os.Root, visit fs.WalkDirFunc) error {
-	listing, err := t.Git(ctx, dir, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "--full-name", "-z")
-	if err != nil {
-		return err
-	}
-	walked := ""
-	for _, name := range names(listing) {
-		// A folder that ignores itself, as .venv may, is listed with its entries.
-		if strings.HasSuffix(walked, "/") && strings.HasPrefix(name, walked) {
-			continue
-		}
-		walked = name
-		if err := fs.WalkDir(top.FS(), path.Clean(name), visit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// between opens the parent's checkout and the worktree as roots, since a link in
-// either could lead anywhere.
-func (t Tree) between(use func(parent, own *os.Root) error) error {
-	parent, err := os.OpenRoot(t.top())
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	own, err := os.OpenRoot(t.Dir)
-	if err != nil {
-		return err
-	}
-	defer own.Close()
-	return use(parent, own)
-}
-
 // supply gives a new worktree what git leaves out but a build needs.
 func (t Tree) supply(ctx context.Context, hides func(string) bool) error {
 	return t.between(func(from, to *os.Root) error {
 		s := supplier{from: from, to: to, prefix: t.Prefix, hides: hides}
-		if err := errors.Join(s.shareAbove(), t.walkIgnored(ctx, t.Workspace, from, s.visit)); err != nil || s.visited == 0 {
+		err := errors.Join(s.shareAbove(), s.shareSubmodules(t.submodules(ctx)), t.walkIgnored(ctx, t.Workspace, from, s.visit))
+		if err != nil || s.visited == 0 {
 			return err
 		}
 		// A file that only an uncommitted rule ignores would be committed from here.
-		_, err := t.Git(ctx, t.Dir, "clean", "--force", "-d", "--quiet")
+		_, err = t.Git(ctx, t.Dir, "clean", "--force", "-d", "--quiet")
 		return err
 	})
-}
-
-// ownIgnored names the first few ignored files that the worker made or changed.
-func (t Tree) ownIgnored(ctx context.Context) (found []string, err error) {
-	const few = 5
-	err = t.between(func(parent, own *os.Root) error {
-		return t.walkIgnored(ctx, t.Home(), own, func(rel string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case len(found) == few:
-				return fs.SkipAll
-			case entry.IsDir() && (slices.Contains(rebuilt, entry.Name()) || slices.Contains(dependencies, entry.Name())):
-				return fs.SkipDir
-			case entry.Type().IsRegular():
-				mine, ok := setting(own, rel)
-				if theirs, there := setting(parent, rel); !ok || !there || !bytes.Equal(mine, theirs) {
-					found = append(found, strings.TrimPrefix(rel, t.Prefix))
-				}
-			}
-			return nil
-		})
-	})
-	return found, err
 }
 
 // setting reads a file that is small enough to be one.
@@ -165,12 +96,24 @@ func (s *supplier) shareAbove() (err error) {
 	return err
 }
 
+// shareSubmodules stands in for checking them out, which would need the network.
+func (s *supplier) shareSubmodules(rels []string) (err error) {
+	for _, rel := range rels {
+		if _, absent := s.from.Lstat(path.Join(rel, ".git")); absent == nil && !s.hides(strings.TrimPrefix(rel, s.prefix)) {
+			err = errors.Join(err, s.share(rel))
+		}
+	}
+	return err
+}
+
+const ignoreAll = "*\n"
+
 // share links each entry of a folder, not the folder itself, since tools keep
 // caches in there.
 func (s *supplier) share(rel string) error {
 	entries, _ := fs.ReadDir(s.from.FS(), rel)
 	// The links must never be committed, and git reads no rules through a link.
-	if err := errors.Join(s.to.MkdirAll(rel, 0o777), s.to.WriteFile(path.Join(rel, ".gitignore"), []byte("*\n"), 0o666)); err != nil {
+	if err := errors.Join(s.to.MkdirAll(rel, 0o777), s.to.WriteFile(path.Join(rel, ".gitignore"), []byte(ignoreAll), 0o666)); err != nil {
 		return err
 	}
 	for _, entry := range entries {

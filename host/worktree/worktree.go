@@ -111,7 +111,8 @@ func (t Tree) create(ctx context.Context, hides func(rel string) bool) error {
 	if _, err := t.Git(ctx, t.Workspace, "rev-parse", "--verify", "refs/heads/"+t.Branch); err == nil {
 		args = []string{"worktree", "add", "--quiet", "--force", t.Dir, t.Branch}
 	}
-	if _, err := t.Git(ctx, t.Workspace, args...); err != nil {
+	// Zero has git write the files on every processor.
+	if _, err := t.Git(ctx, t.Workspace, append([]string{"-c", "checkout.workers=0"}, args...)...); err != nil {
 		if _, unborn := t.Git(ctx, t.Workspace, "rev-parse", "--verify", "HEAD"); unborn != nil && ctx.Err() == nil {
 			return ErrNoCommit
 		}

@@ -156,3 +156,15 @@ func TestRemoveKeepsIgnoredWork(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkInASubmoduleKeepsTheWorktree(t *testing.T) {
+	f := newFixture(t, "git init -q lib; (cd lib; echo library > lib.c; commit); git submodule -q add ./lib lib; commit", "")
+	f.want(f.Dir, "cat lib/lib.c; echo new > lib/new.c; git status --porcelain", "library\n")
+	f.must(f.merge())
+	if err := f.Remove(t.Context()); !strings.HasSuffix(fmt.Sprint(err), "did not merge, lib/new.c") {
+		t.Errorf("got %v", err)
+	}
+	f.sh(f.Dir, "rm lib/new.c")
+	f.must(f.Remove(t.Context()))
+	f.want(f.Workspace, "cat lib/lib.c", "library\n")
+}
