@@ -3,9 +3,14 @@ package bundle
 import (
 	"archive/zip"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.com/bulkhead/config"
+	"example.com/bulkhead/host/install"
 )
 
 func FuzzNoEntryLeavesTheStage(f *testing.F) {
@@ -38,5 +43,27 @@ func TestBoundsHoldBeforeAnythingIsUnpacked(t *testing.T) {
 	}
 	if _, err := index(&zip.Reader{File: plugins(4, 1<<30)}); err != nil {
 		t.Error(err)
+	}
+}
+
+// The first release packed this archive. Its plugin is a script that cannot start here.
+func TestAReleasedArchiveOpensWhole(t *testing.T) {
+	in := Installer{Shelf: install.Shelf{Dirs: config.Dirs{Data: t.TempDir()}}}
+	stage, err := in.NewStage()
+	if err != nil {
+		t.Fatal(err)
+	}
+	name, err := open("testdata/format1.zip", "2318be372d308c29ed2d3e78bbba5e2087fda23c26582ae90e689b7d84949e28", stage)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := in.load(name, stage.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plugin, _ := os.ReadFile(filepath.Join(stage.Dir, pluginDir, "bulkhead-plugin-word-count"))
+	got := fmt.Sprintf("%s %q %v %v %q %s %q %v", name, c.Bundles[0].Description, c.Tools, c.Deny, c.Guidance, c.Plugins["word-count"].Version, plugin, c.Warnings)
+	if want := `writers "Tools for writers" [Read WordCount] [Write(src/)] "Use British spelling." 0.1.0 "#!/usr/games/word-count\n" []`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

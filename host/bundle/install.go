@@ -22,8 +22,6 @@ import (
 // Installer installs and removes one user's bundles.
 type Installer struct {
 	install.Shelf
-	// Workspace is where a bundle's relative paths start while it is checked.
-	Workspace string
 	// Sources are where the plugins are that a bundle names and does not carry.
 	Sources []toolbox.Source
 }
@@ -106,7 +104,7 @@ func checkNotBuiltIn(name string) error {
 	return nil
 }
 
-// load reads a staged bundle as if it were chosen, with nothing of the user's over it.
+// load reads a staged bundle as if it were chosen, with nothing of the user's or a project's over it.
 func (in Installer) load(name, dir string) (*config.Config, error) {
 	if err := checkNotBuiltIn(name); err != nil {
 		return nil, err
@@ -114,7 +112,7 @@ func (in Installer) load(name, dir string) (*config.Config, error) {
 	dirs := in.Dirs
 	dirs.Config = dir
 	choice := "BULKHEAD_BUNDLE=" + filepath.Join(dir, settingsFile)
-	settings, err := config.Load(config.Options{Dirs: dirs, Workspace: in.Workspace, Environ: []string{choice}, CheckRule: rule.Check})
+	settings, err := config.Load(config.Options{Dirs: dirs, Environ: []string{choice}, CheckRule: rule.Check})
 	if err != nil {
 		return nil, err
 	}

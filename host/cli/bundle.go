@@ -32,7 +32,7 @@ func withoutBundle(run func(*cobra.Command, []string, *session.Project) error) f
 }
 
 func installer(project *session.Project) bundle.Installer {
-	return bundle.Installer{Shelf: project.Shelf(), Workspace: project.Root.Dir(), Sources: project.Sources()}
+	return bundle.Installer{Shelf: project.Shelf(), Sources: project.Sources()}
 }
 
 func bundleListCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -89,14 +90,20 @@ func diffCommand() *cobra.Command {
 		if *asJSON {
 			return list(cmd.OutOrStdout(), true, diff.Files, nil, nil)
 		}
-		patch := diff.Patch()
-		if isTerminal(os.Stdout) { // Anywhere else it must stay exact, to be applied.
-			patch = terminal.Safe(patch)
-		}
-		_, err = io.WriteString(cmd.OutOrStdout(), patch)
-		return err
+		return printPatches(cmd.OutOrStdout(), diff.Files)
 	})
 	return cmd
+}
+
+func printPatches(to io.Writer, files []undo.FileDiff) error {
+	out, shown := bufio.NewWriterSize(to, 64<<10), isTerminal(os.Stdout)
+	for _, file := range files {
+		if shown { // Anywhere else it must stay exact, to be applied.
+			file.Patch = terminal.Safe(file.Patch)
+		}
+		_, _ = out.WriteString(file.Patch) // Flush reports a failure.
+	}
+	return out.Flush()
 }
 
 func lastTurns(args []string) (undo.Scope, error) {

@@ -15,6 +15,7 @@ import (
 	"example.com/bulkhead/host/process"
 	"example.com/bulkhead/host/sandbox"
 	"example.com/bulkhead/host/toolbox"
+	"example.com/bulkhead/sdk/protocol"
 )
 
 // built holds the test plugin, which takes its name from its file.
@@ -174,5 +175,29 @@ func TestConcurrentChangesLoseNoConsent(t *testing.T) {
 	_, kept := f.ledger().find("a", "")
 	if got := f.ledger().Consents; len(got) != 4 || !kept {
 		t.Errorf("got %v", got)
+	}
+}
+
+// The first release wrote this ledger, for one script that was installed alone and in a bundle.
+func TestAReleasedLedgerOpensWhole(t *testing.T) {
+	f := newFixture(t)
+	raw, err := os.ReadFile("testdata/format1.json")
+	f.wantError(errors.Join(err, config.WritePrivate(f.ledgerFile(), raw)), "")
+	paths := []string{"plugins/bulkhead-plugin-word-count", "bundles/writers/plugins/bulkhead-plugin-word-count"}
+	for i, path := range paths {
+		f.wantError(config.WritePrivate(filepath.Join(f.Dirs.Data, path), []byte("#!/usr/games/word-count\n")), "")
+		p, err := toolbox.At(filepath.Join(f.Dirs.Data, path), toolbox.User)
+		f.wantError(err, "")
+		p.Declaration = &protocol.Declaration{Permissions: []string{"read"}}
+		if !f.Accepted(p) {
+			t.Errorf("%s has lost its consent", path)
+		}
+		if p.Declaration.Permissions[0] = "run"; f.Accepted(p) {
+			t.Errorf("%s has gained a permission", path)
+		}
+		f.wantError(f.Discard(t.Context(), p.Path), "")
+		if left := f.ledger().Consents; len(left) != len(paths)-i-1 {
+			t.Errorf("removing %s left %v", path, left)
+		}
 	}
 }
