@@ -72,6 +72,16 @@ func TestApprovalLevels(t *testing.T) {
 	}
 }
 
+func TestStrictAsksBeforeAWorktree(t *testing.T) {
+	w := newWorld(t, nil, inWorktree("make one"))
+	w.gitInit()
+	w.run("--approval", "strict", "x").ok()
+	w.wantResults("a worktree for a worker needs the user's approval")
+	if branches := w.sh("git branch"); branches != "* main\n" {
+		t.Errorf("the branches are %q", branches)
+	}
+}
+
 func TestAnAllowRuleSparesTheQuestion(t *testing.T) {
 	w := newWorld(t, files{"log": ""}, calls(
 		call("Write", args{"file_path": "docs/a", "content": "x"}), call("Write", args{"file_path": "b", "content": "x"}),

@@ -188,3 +188,48 @@ func TestBranchesTrackUnaskedButNothingElseChangesWithThem(t *testing.T) {
 		t.Errorf("the settings are %q", got)
 	}
 }
+
+func TestSubmodulesAreFetchedUnasked(t *testing.T) {
+	const update = "git -c protocol.file.allow=always submodule -q update --init && cat lib/a"
+	w := newWorld(t, files{"a": "from the module"}, bash(update), bash("rm lib/a lib/.git && "+update))
+	w.gitInit()
+	w.sh("git init -q ../super && cd ../super && git -c protocol.file.allow=always submodule -q add " + w.dir + " lib && git commit -qm lib && git clone -q . ../clone")
+	w.dir = filepath.Dir(w.dir) + "/clone"
+	w.run("go").ok().confined()
+	w.wantResults("from the module", "")
+	lacks(t, w.lastRequest().Body, sandboxBlocked, "denied")
+	contains(t, w.sh("git config submodule.lib.active"), "true")
+}
+
+func TestAWriteRuleBindsPrograms(t *testing.T) {
+	w := newWorld(t, files{"go.sum": "kept", "other": "b\na\n"}, bash("sort -o go.sum other"), bash("sort -o new.lock other"), bash("sort -o other other"))
+	w.configure("deny = ['Write(/go.sum)', 'Write(*.lock)']")
+	asked := w.converse([]string{"x"}).ok().confined()
+	lacks(t, asked.stdout+asked.stderr, "Allow ")
+	w.wantResults("the rule Write(/go.sum) forbids it", "the rule Write(*.lock) forbids it", "")
+	w.wantFile("go.sum", "kept")
+	w.wantFile("other", "a\nb\n")
+
+	w.server.Add(bash("touch ~/marker && sort -o go.sum other"))
+	w.converse([]string{"x", "o"}).ok()
+	w.wantResults("go.sum changed while this ran, which the rule Write(/go.sum) forbids")
+}
+
+func TestAnErrorThatIsOnlyPrintedIsNotTakenForCertain(t *testing.T) {
+	w := newWorld(t, nil, bash("cat log"), bash("cat log && false"))
+	w.write("log", "open "+w.outside+"/a: permission denied\n")
+	w.run("x").ok().confined()
+	w.wantResults("permission denied", "going by the output")
+	lacks(t, w.results()[0], sandboxBlocked)
+}
+
+func TestAWriteToTmpThatIsBlockedNamesTheTemporaryFolder(t *testing.T) {
+	if os.TempDir() != "/tmp" {
+		t.Skip("only a workspace in /tmp keeps commands from having one of their own")
+	}
+	name := "/tmp/bulkhead-test-" + rand.Text()
+	defer os.Remove(name)
+	w := newWorld(t, nil, bash("echo x > "+name))
+	w.run("x").ok().confined()
+	w.wantResults("$TMPDIR")
+}

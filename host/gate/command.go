@@ -14,6 +14,7 @@ import (
 	"example.com/bulkhead/host/guard"
 	"example.com/bulkhead/host/process"
 	"example.com/bulkhead/host/sandbox"
+	"example.com/bulkhead/host/sandbox/plan"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/sdk/protocol"
 	"example.com/bulkhead/sdk/text"
@@ -59,6 +60,7 @@ func (t *Turn) Own(ctx context.Context, purpose, command string, maxBytes int) (
 func (c *call) command(ctx context.Context, a *action, request *protocol.Run) (*protocol.Job, error) {
 	line := request.GetCommand()
 	policy := c.policy()
+	defer c.mentionTmp(line)
 	verdict, err := c.clear(ctx, a, line, &policy)
 	if err != nil {
 		return nil, err
@@ -76,12 +78,25 @@ func (c *call) command(ctx context.Context, a *action, request *protocol.Run) (*
 		switch {
 		case job.GetState() == "running":
 			c.offerToJob(ctx, line, denials, true)
-		case reruns == maxReruns || !mayHaveFailed(job, denials):
+		case !mayHaveFailed(job, denials):
+			// A test that passes may well print the errors that it expects.
+			c.nameDenials(slices.DeleteFunc(denials, func(d sandbox.Denial) bool { return d.Inferred }))
+		case reruns == maxReruns:
 			c.nameDenials(denials)
 		case c.offerRerun(ctx, line, denials, &policy):
 			continue
 		}
 		return job, nil
+	}
+}
+
+// mentionTmp says, once, where the files are that commands have put in /tmp.
+func (c *call) mentionTmp(line string) {
+	if !strings.Contains(line, plan.Tmp) || c.toldOfTmp.Load() {
+		return
+	}
+	if dir, used := c.Processes.OwnTmp(); used && !c.toldOfTmp.Swap(true) {
+		c.tell("[Only commands see their new files in /tmp; the user finds them in %s.]", dir)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/rule"
 	"example.com/bulkhead/host/sandbox"
+	"example.com/bulkhead/host/sandbox/plan"
 	"example.com/bulkhead/sdk/paths"
 )
 
@@ -145,13 +146,23 @@ func (c *call) offer(ctx context.Context, denials []sandbox.Denial, r remedy, p 
 		return err
 	})
 	if err != nil {
-		c.tell("[The sandbox blocked %s: %s.]", some(blocked(denials)), strings.TrimPrefix(err.Error(), "denied: "))
-		if slices.Contains(r.Write, "/tmp") {
-			c.note("[Use $TMPDIR for temporary files.]")
+		doubt := ""
+		if !slices.ContainsFunc(denials, isCertain) {
+			doubt = ", going by the output"
+		}
+		c.tell("[The sandbox blocked %s%s: %s.]", some(blocked(denials)), doubt, strings.TrimPrefix(err.Error(), "denied: "))
+		if slices.ContainsFunc(denials, inSharedTemp) {
+			c.note("[Put temporary files in $TMPDIR, which commands can write to, instead.]")
 		}
 	}
 	return choice
 }
+
+func inSharedTemp(d sandbox.Denial) bool {
+	return d.Kind == sandbox.DeniedWrite && (plan.SharedTemp(d.Target) || plan.SharedTemp(filepath.Dir(d.Target)))
+}
+
+func isCertain(d sandbox.Denial) bool { return !d.Inferred }
 
 func blocked(denials []sandbox.Denial) []string {
 	verbs := map[sandbox.DenialKind]string{

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -47,11 +48,12 @@ type Authority struct {
 	// Ask is nil where nobody can answer.
 	Ask event.Asker
 
-	consents consents
-	grants   grants
-	pipes    pipes
-	contents contents
-	searches sync.Map
+	consents  consents
+	grants    grants
+	pipes     pipes
+	contents  contents
+	searches  sync.Map
+	toldOfTmp atomic.Bool
 }
 
 // Gate guards one workspace.

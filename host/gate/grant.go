@@ -81,6 +81,8 @@ func (c *call) policy() sandbox.Policy {
 		ReadOnly:  c.readOnly(),
 		Read:      slices.Concat(c.Config.AllowRead, unmoved(saved.Read)),
 		Hide:      c.HiddenPaths(),
+		Forbid:    c.Rules.Unwritable(),
+		OwnTmp:    true,
 		Git:       c.GitWritable,
 	}
 	if !policy.ReadOnly {

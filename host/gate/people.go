@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/sdk/protocol"
 )
@@ -21,6 +22,11 @@ func (c *call) ask(ctx context.Context, request *protocol.Ask) (*protocol.Reply,
 func (c *call) startWorker(ctx context.Context, a *action, request *protocol.StartWorker) (*protocol.Reply, error) {
 	if c.Workers == nil {
 		return nil, errNoWorkers
+	}
+	if request.GetWorktree() && !c.readOnly() && c.Approval() == config.ApprovalStrict {
+		if _, err := c.approve(ctx, a, petition{what: "adding a git branch and a worktree for a worker", key: "worktree"}); err != nil {
+			return nil, err
+		}
 	}
 	worker, err := c.Workers.Start(ctx, request, c.readOnly())
 	if err != nil {

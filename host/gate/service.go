@@ -75,7 +75,7 @@ func (c *call) openService(ctx context.Context, a *action, p *pipe, name string)
 func (c *call) equip(s *service) process.Spec {
 	policy := &sandbox.Policy{Workspace: c.Root.Dir(), ReadOnly: true, Read: s.AllowRead, Hide: c.HiddenPaths()}
 	if s.writes() {
-		policy.ReadOnly, policy.Write = !s.Write, s.AllowWrite
+		policy.ReadOnly, policy.Write, policy.Forbid = !s.Write, s.AllowWrite, c.Rules.Unwritable()
 	}
 	if !c.Config.Offline {
 		policy.Network, policy.Hosts = s.AllowNetwork, s.AllowHosts

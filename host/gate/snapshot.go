@@ -12,6 +12,7 @@ import (
 
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/process"
+	"example.com/bulkhead/host/rule"
 	"example.com/bulkhead/host/undo"
 	"example.com/bulkhead/sdk/paths"
 	"example.com/bulkhead/sdk/protocol"
@@ -145,6 +146,7 @@ func (c *call) watch(ctx context.Context, names []string) (done func(), err erro
 	return func() {
 		report, err := finish()
 		c.announce(report.Changes, "")
+		c.nameForbidden(report.Changes)
 		if err != nil {
 			c.tell("Warning: %v.", err)
 		}
@@ -157,6 +159,20 @@ func (c *call) watch(ctx context.Context, names []string) (done func(), err erro
 			}
 		}
 	}, nil
+}
+
+// nameForbidden reports the changes that got past a deny rule. They are not put back,
+// since they may be the person's own.
+func (c *call) nameForbidden(changes []undo.Change) {
+	byRule := map[string][]string{}
+	for _, change := range changes {
+		if decision := c.Rules.Path(rule.Write, change.Path); decision.Kind == rule.Deny && !protected(change.Path) {
+			byRule[decision.Rule] = append(byRule[decision.Rule], change.Path)
+		}
+	}
+	for _, text := range slices.Sorted(maps.Keys(byRule)) {
+		c.tell("[%s changed while this ran, which the rule %s forbids; the user can undo the turn.]", some(byRule[text]), text)
+	}
 }
 
 // awaitJob tells undo when the last job has ended, so that what changes after

@@ -31,7 +31,7 @@ func (j *judge) git(args []string) {
 		j.gitHistory(verb, a)
 		j.gitFiles(verb, a)
 		j.protectRepository(changesGitConfig(verb, a))
-		j.Tracks = j.Tracks || oneOf(verb, "branch checkout switch worktree")
+		j.Tracks = j.Tracks || oneOf(verb, "branch checkout switch worktree submodule")
 	})
 }
 
@@ -134,7 +134,7 @@ func changesGitConfig(verb string, a arguments) bool {
 	case "remote":
 		return oneOf(a.first(), "add remove rm rename set-url set-branches")
 	case "submodule":
-		return oneOf(a.first(), "add init deinit sync set-url") || a.has("--init")
+		return oneOf(a.first(), "deinit sync set-url")
 	case "push":
 		return a.has("-u", "--set-upstream")
 	case "lfs":

@@ -52,7 +52,8 @@ type Verdict struct {
 	Names []string
 	// Protected means that it changes .git/config, .git/hooks or .bulkhead.
 	Protected bool
-	// Tracks means that git may note in .git/config what a branch follows.
+	// Tracks means that git may note in .git/config what a branch follows, or where a
+	// submodule comes from.
 	Tracks bool
 }
 

@@ -111,6 +111,7 @@ func TestOrdinaryWorkRaisesNothing(t *testing.T) {
 		[ -f a.txt ] && [[ -d sub ]] && ls
 		git config user.name; git config --get a.b; git config -l; git remote -v; git branch -a
 		git log --grep 'push --force'; git stash list; git reset HEAD a.txt; git checkout -b sub
+		git submodule update --init --recursive; git submodule init
 		git push --dry-run --force; git clean -n
 		cd /tmp/other && git config a.b c
 		mkdir new && cd new && git init && git config a.b c

@@ -75,6 +75,11 @@ func (t *Table) TempDir() (string, error) {
 	return t.runner.TempDir()
 }
 
+// OwnTmp names the folder that commands have in place of /tmp, if they have used it.
+func (t *Table) OwnTmp() (dir string, used bool) {
+	return t.runner.OwnTmp()
+}
+
 // AcceptChanges says that the host has changed .git/hooks, .git/config or
 // .bulkhead with approval, so that a running job does not have them put back.
 func (t *Table) AcceptChanges() {

@@ -84,7 +84,7 @@ func below(glob, dir string) []string {
 // the workspace. A folder that matches hides all that is in it.
 func (s Set) Hidden() []string {
 	var hidden []string
-	for _, glob := range s.unreadable() {
+	for _, glob := range s.denied(Read) {
 		if !isAbsolute(glob) && !strings.HasPrefix(glob, "~/") {
 			hidden = append(hidden, anyCase(glob))
 		}
@@ -94,43 +94,52 @@ func (s Set) Hidden() []string {
 
 // HiddenAnywhere lists the absolute globs that no tool may read. Call [Set.In] first.
 func (s Set) HiddenAnywhere() []string {
-	return slices.DeleteFunc(s.unreadable(), func(glob string) bool { return !isAbsolute(glob) })
+	return slices.DeleteFunc(s.denied(Read), func(glob string) bool { return !isAbsolute(glob) })
 }
 
-func (s Set) unreadable() (globs []string) {
+// Unwritable lists the globs of the deny rules about writing, for [Binds].
+func (s Set) Unwritable() []string { return s.denied(Write) }
+
+// Binds reports whether globs keep a program from changing a path, named as for
+// [Set.Path]. Git's own files count only for a glob that names .git, or else *.lock
+// would stop every commit.
+func Binds(globs []string, name string) bool {
+	inGit := func(name string) bool { return strings.Contains("/"+name+"/", "/.git/") }
+	return slices.ContainsFunc(globs, func(glob string) bool { return reaches(glob, name) && (inGit(glob) || !inGit(name)) })
+}
+
+func (s Set) denied(effect string) (globs []string) {
 	for _, r := range s.deny {
-		if r.effect == Read {
+		if r.effect == effect {
 			globs = append(globs, r.globs...)
 		}
 	}
 	return globs
 }
 
-// Path judges reading a path if tool is [Read], and otherwise writing it. The
-// path has forward slashes and is relative to the workspace, or absolute if it
-// lies outside. What may not be read may not be written either.
-func (s Set) Path(tool, rel string) Decision {
-	effect := Write
-	if tool == Read {
-		effect = Read
+// Path judges the effect [Read] or [Write] on a path. The path has forward slashes
+// and is relative to the workspace, or absolute if it lies outside. What may not be
+// read may not be written either.
+func (s Set) Path(effect, name string) Decision {
+	name = path.Clean(name)
+	covers := func(r rule) bool {
+		return slices.ContainsFunc(r.globs, func(glob string) bool { return reaches(glob, name) })
 	}
-	rel = path.Clean(rel)
 	return s.decide(
-		func(r rule) bool { return (r.effect == Read || r.effect == effect) && r.reaches(rel) },
-		func(r rule) bool { return r.effect == effect && r.reaches(rel) },
+		func(r rule) bool { return (r.effect == Read || r.effect == effect) && covers(r) },
+		func(r rule) bool { return r.effect == effect && covers(r) },
 	)
 }
 
-func (r rule) reaches(name string) bool {
-	for _, glob := range r.globs {
-		if isAbsolute(glob) != isAbsolute(name) {
-			continue
-		}
-		glob = anyCase(glob)
-		for p := name; p != path.Dir(p); p = path.Dir(p) {
-			if doublestar.MatchUnvalidated(glob, p) {
-				return true
-			}
+// reaches reports whether a glob matches a path or a folder above it.
+func reaches(glob, name string) bool {
+	if isAbsolute(glob) != isAbsolute(name) {
+		return false
+	}
+	glob = anyCase(glob)
+	for ; name != path.Dir(name); name = path.Dir(name) {
+		if doublestar.MatchUnvalidated(glob, name) {
+			return true
 		}
 	}
 	return false

@@ -43,7 +43,7 @@ func TestPaths(t *testing.T) {
 	}, func(name string) Decision { return s.Path(Read, name) })
 	check(t, map[string]Kind{
 		"src/a/b.go": Allow, "docs/a.md": Allow, "src/.env": Deny, "go.sum": Deny, "sub/go.sum": None, "src/../x": None,
-	}, func(name string) Decision { return s.Path("Append", name) })
+	}, func(name string) Decision { return s.Path(Write, name) })
 
 	got := rules(t, "", "Read(.env);Read(~/.ssh);Write(a);Read(./b)").Hidden()
 	if want := []string{anyCase("**/.env"), anyCase("b")}; !slices.Equal(got, want) {

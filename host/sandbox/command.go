@@ -37,6 +37,7 @@ func (r *Runner) planCommand(p *launch, c Command) (err error) {
 		return err
 	}
 	p.Mode, p.Network, p.Hosts = plan.Command, policy.Network, policy.Hosts
+	p.Forbid, p.Workspace, p.wantsTmp = policy.Forbid, workspace, policy.OwnTmp
 	r.planPaths(p, policy, layout, cache)
 	p.Env = environment(r.allowEnv, unattended(p.Temp), toolchain.Environment(toolchain.Setting{
 		Home: r.dirs.Home, Cache: cache, Dirs: []string{workspace, c.Dir}, Online: policy.Network || len(policy.Hosts) > 0,

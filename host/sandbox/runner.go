@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,12 +26,15 @@ type Runner struct {
 	limits   Limits
 	// noNamespaces is set once they have failed.
 	noNamespaces atomic.Bool
-	guard        protect.Guard
-	swept        sync.Once
+	// ownsTmp is set once a command has had tmp.
+	ownsTmp atomic.Bool
+	guard   protect.Guard
+	swept   sync.Once
 
 	mu sync.Mutex
-	// temp is the commands' to write in; private is out of their reach.
-	temp, private string
+	// temp is the commands' to write in, and tmp is what they may see as /tmp. private
+	// is out of their reach.
+	temp, tmp, private string
 }
 
 // launch is a plan, with what only the host needs to know about it.
@@ -43,6 +47,7 @@ type launch struct {
 	approved bool
 	// tracking leaves git's settings to be put back, since a mount would stop every change.
 	tracking bool
+	wantsTmp bool
 }
 
 // NewRunner touches nothing until first use. allowEnv names more variables that
@@ -109,6 +114,18 @@ func (r *Runner) TempDir() (string, error) {
 	return r.folder(&r.temp, os.TempDir(), "bulkhead-")
 }
 
+// OwnTmp names the folder that commands have in place of /tmp, if they have left
+// anything there.
+func (r *Runner) OwnTmp() (dir string, used bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	entries, _ := os.ReadDir(r.tmp)
+	return r.tmp, slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		info, err := entry.Info()
+		return err == nil && !plan.IsStub(info)
+	})
+}
+
 func (r *Runner) privateDir() (string, error) {
 	parent := filepath.Join(r.dirs.State, "running")
 	r.swept.Do(func() { sweep(parent) })
@@ -147,6 +164,9 @@ func (r *Runner) folder(path *string, parent, prefix string) (string, error) {
 func (r *Runner) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// What was saved under /tmp may be wanted, and is the system's to clear away.
+	plan.RemoveStubs(r.tmp, func(string) bool { return true })
+	_ = os.Remove(r.tmp)
 	return errors.Join(removeAll(r.temp), removeAll(r.private))
 }
 

@@ -47,12 +47,17 @@ type Policy struct {
 	// Read opens paths that are hidden by default, Write makes paths writable,
 	// and Hide makes more paths unreadable.
 	Read, Write, Hide []string
+	// Forbid holds patterns, as package rule makes them, of paths that must not change
+	// although they are writable. Only Linux applies them.
+	Forbid []string
+	// OwnTmp lets the command write to /tmp, where the system can give it one apart from the user's.
+	OwnTmp bool
 	// Git, if set, is all that may be written in a git folder outside the workspace.
 	Git []string
 	// Unprotect lets .git/hooks, .git/config and .bulkhead change.
 	Unprotect bool
-	// Tracking lets git note in .git/config what a branch follows. Any other change
-	// to that file is then put back rather than blocked.
+	// Tracking lets git note in .git/config what a branch follows, and where a submodule
+	// comes from. Any other change to that file is then put back rather than blocked.
 	Tracking bool
 	// Network allows every address but this machine's own and link-local ones.
 	Network bool
@@ -85,6 +90,8 @@ type Denial struct {
 	// Detail says what became of a protected file that was changed before the
 	// sandbox could stop it.
 	Detail string
+	// Inferred says that only the command's output tells of it.
+	Inferred bool
 }
 
 // Command is a program to start. Exactly one of Policy and Jail is set.

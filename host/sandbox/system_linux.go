@@ -80,7 +80,9 @@ func (r *Runner) start(l *launch) (*Tree, error) {
 		return keep(l, h, cmp.Or(r.limits.Memory, PluginMemory))
 	}
 	if l.Mode == plan.Command && !r.noNamespaces.Load() && namespacesLikely() {
-		t, err := r.keepGuarded(withMounts(*l))
+		mounted := withMounts(*l)
+		mounted.OwnTmp = r.tmpFor(l)
+		t, err := r.keepGuarded(mounted)
 		if !errors.Is(err, errNoNamespaces) {
 			return t, err
 		}

@@ -55,7 +55,7 @@ func TestAsOrdinaryUser(t *testing.T) {
 	check(t, err)
 	check(t, os.WriteFile(self, image, 0o755))
 	check(t, os.Chmod(filepath.Dir(self), 0o755))
-	cmd := exec.Command(self, "-test.run=Can|Grants|Protected|NewRepository|Survives", "-test.skip=/5.19|/protection_off")
+	cmd := exec.Command(self, "-test.run=Can|Grants|Protected|NewRepository|Survives|Nameless", "-test.skip=/5.19|/protection_off")
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/bin:/usr/bin:/bin", "SANDBOX_TEST_PROGRAM=" + misbehave, "GORACE=atexit_sleep_ms=0"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -27,6 +27,9 @@ func mountAll(p *plan.Plan) error {
 	for _, path := range p.Cover {
 		failures = append(failures, cover(path))
 	}
+	if p.OwnTmp != "" {
+		failures = append(failures, mountTmp(p))
+	}
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("%w: %w", errNoNamespaces, err)
 	}

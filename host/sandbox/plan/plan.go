@@ -37,11 +37,17 @@ type Plan struct {
 	// With Namespaces, Pin cannot be renamed, Freeze is read-only and Cover is
 	// unreadable.
 	Pin, Freeze, Cover []string
+	// Forbid holds the patterns of the user's Write rules. Those that are not absolute
+	// start from Workspace.
+	Forbid    []string
+	Workspace string
 	// ObeyModes takes from root its right to pass over the modes of files.
 	ObeyModes bool
 
 	// Temp is a command's temporary folder, or the one for a plugin's socket.
 	Temp string
+	// OwnTmp, with Namespaces, is a folder to put in the place of Tmp.
+	OwnTmp string
 	// Ledger is the folder where keepers note their commands' other sockets.
 	Ledger  string
 	Network bool

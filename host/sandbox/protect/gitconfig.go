@@ -18,9 +18,12 @@ var (
 			`|extensions\t(objectformat|refstorage)|user\t(name|email)|init\tdefaultbranch|commit\tgpgsign` +
 			`|remote\t(url|fetch)|branch\t(remote|merge)) = [^\\\n]*\n$`)
 	})
-	// tracking names a remote, and cannot hold an address in its place.
+	// tracking matches the section of a branch or of a submodule. The first names a remote,
+	// and cannot hold an address in its place. The second holds only what .gitmodules can say,
+	// so neither a program to update with nor a transport helper.
 	tracking = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^\[branch "[^"\\\n]*"\]\n(\t(remote = [\w.-]+|(merge|vscode-merge-base) = [^\\\n]*)\n)+(\[|\z)`)
+		return regexp.MustCompile(`(?m)^(?:\[branch "[^"\\\n]*"\]\n(?:\t(?:remote = [\w.-]+|(?:merge|vscode-merge-base) = [^\\\n]*)\n)+` +
+			`|\[submodule "[^"\\\n]*"\]\n(?:\t(?:active = true|update = (?:checkout|rebase|merge|none)|url = (?::?[\w@/.~%+ -])+)\n)+)(\[|\z)`)
 	})
 )
 
@@ -39,8 +42,8 @@ func harmlessSettings(config []byte) []byte {
 	return kept
 }
 
-// sameButForTracking passes over which remote branch each branch follows. That
-// is what people change from another terminal while a job runs.
+// sameButForTracking passes over which remote branch each branch follows, and where
+// submodules come from. Ordinary git commands note those, a person's beside a job too.
 func sameButForTracking(was, now []byte) bool {
 	return now != nil && !bytes.Equal(was, now) && bytes.Equal(withoutTracking(was), withoutTracking(now))
 }
@@ -48,7 +51,7 @@ func sameButForTracking(was, now []byte) bool {
 func withoutTracking(config []byte) []byte {
 	// A match takes the bracket of the next section, so neighbours need a second pass.
 	for range 2 {
-		config = tracking().ReplaceAll(config, []byte("$4"))
+		config = tracking().ReplaceAll(config, []byte("$1"))
 	}
 	return config
 }

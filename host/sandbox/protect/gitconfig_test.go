@@ -20,11 +20,15 @@ func TestHarmlessSettings(t *testing.T) {
 
 func TestOnlyTrackingMayDiffer(t *testing.T) {
 	const was, branch = "[core]\n\tbare = false\n", "[branch \"a\"]\n\tremote = origin\n\tmerge = refs/heads/a\n"
+	const module = "[submodule \"lib/a\"]\n\tactive = true\n\turl = https://example.com:8443/a.git\n"
 	for added, want := range map[string]bool{
 		branch:                           true,
-		branch + branch + branch:         true,
-		branch + "\tpushRemote = x\n":    false,
-		branch + "[core]\n\tpager = x\n": false,
+		branch + module + module:         true,
+		module + "\tupdate = !planted\n": false,
+		"[submodule \"a\"]\n\turl = ext::planted\n":        false,
+		branch + branch + branch:                           true,
+		branch + "\tpushRemote = x\n":                      false,
+		branch + "[core]\n\tpager = x\n":                   false,
 		"[branch \"a\"]\n\tremote = https://example.com\n": false,
 	} {
 		if sameButForTracking([]byte(was), []byte(was+added)) != want {

@@ -28,6 +28,7 @@ func (s *Supervisor) Filter() *seccomp.Filter {
 	if s.plan.ABI < ABITruncate {
 		RefuseBlindTruncation(f)
 	}
+	s.openRules(f)
 	// The first two take arguments in memory. Queued operations bypass the
 	// filter, and a pidfd could name the keeper.
 	f.Always(seccomp.Missing, unix.SYS_CLONE3, unix.SYS_OPENAT2,
@@ -48,9 +49,9 @@ func (s *Supervisor) Filter() *seccomp.Filter {
 // RefuseBlindTruncation stops O_TRUNC where the file is not opened for writing,
 // which Landlock overlooks before ABITruncate.
 func RefuseBlindTruncation(f *seccomp.Filter) {
-	for call, flags := range openCalls() {
+	for call, name := range openCalls() {
 		for _, access := range []uint32{unix.O_RDONLY, unix.O_ACCMODE} {
-			f.When(seccomp.Refuse, call, seccomp.Masked(flags, unix.O_ACCMODE|unix.O_TRUNC, access|unix.O_TRUNC))
+			f.When(seccomp.Refuse, call, seccomp.Masked(name.position+1, unix.O_ACCMODE|unix.O_TRUNC, access|unix.O_TRUNC))
 		}
 	}
 }

@@ -18,5 +18,21 @@ func (s *Supervisor) legacyHandlers() map[uint32]handler {
 	}
 }
 
-// openCalls gives the position of each call's flags.
-func openCalls() map[uint32]int { return map[uint32]int{unix.SYS_OPEN: 1, unix.SYS_OPENAT: 2} }
+func (s *Supervisor) legacyEntryHandlers() map[uint32]handler {
+	first, second := pathArg{position: 0}, pathArg{position: 1}
+	return map[uint32]handler{
+		unix.SYS_CREAT:   s.write(first),
+		unix.SYS_MKDIR:   s.create(first),
+		unix.SYS_MKNOD:   s.create(first),
+		unix.SYS_SYMLINK: s.create(second),
+		unix.SYS_UNLINK:  s.remove(first),
+		unix.SYS_RMDIR:   s.remove(first),
+		unix.SYS_LINK:    s.move(first, second),
+		unix.SYS_RENAME:  s.move(first, second),
+	}
+}
+
+// openCalls gives each call's path, which its flags follow.
+func openCalls() map[uint32]pathArg {
+	return map[uint32]pathArg{unix.SYS_OPEN: {position: 0}, unix.SYS_OPENAT: at(1)}
+}

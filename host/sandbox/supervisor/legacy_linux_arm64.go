@@ -4,5 +4,7 @@ import "golang.org/x/sys/unix"
 
 func (*Supervisor) legacyHandlers() map[uint32]handler { return map[uint32]handler{} }
 
-// openCalls gives the position of each call's flags.
-func openCalls() map[uint32]int { return map[uint32]int{unix.SYS_OPENAT: 2} }
+func (*Supervisor) legacyEntryHandlers() map[uint32]handler { return map[uint32]handler{} }
+
+// openCalls gives each call's path, which its flags follow.
+func openCalls() map[uint32]pathArg { return map[uint32]pathArg{unix.SYS_OPENAT: at(1)} }

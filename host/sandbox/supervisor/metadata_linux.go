@@ -50,7 +50,7 @@ func (s *Supervisor) alter(locate locator, apply change) handler {
 		if err != nil {
 			return 0, err
 		}
-		if !s.plan.Writable(path) && !nameless(f, path) {
+		if (!s.plan.Writable(path) || s.forbidden(path)) && !nameless(f, path) {
 			// A device is not worth a question: copying to /dev/null sets its mode.
 			if !strings.HasPrefix(path, "/dev/") {
 				s.deny(plan.Write, path)

@@ -41,6 +41,12 @@ func New(p *plan.Plan, deny func(kind, target string)) *Supervisor {
 	}
 	maps.Copy(s.handlers, s.metadataHandlers())
 	maps.Copy(s.handlers, s.processHandlers())
+	for number, name := range openCalls() {
+		s.handlers[number] = s.open(name)
+	}
+	if len(p.Forbid) > 0 {
+		maps.Copy(s.handlers, s.entryHandlers())
+	}
 	return s
 }
 

@@ -35,6 +35,9 @@ func attempt(action, target string) error {
 		return os.WriteFile(target, []byte("changed"), 0o600)
 	case "truncate":
 		return os.Truncate(target, 0)
+	case "tmpfile":
+		_, err := os.OpenFile(target, os.O_RDWR|unix.O_TMPFILE, 0o600)
+		return err
 	case "open-truncate":
 		_, err := os.OpenFile(target, os.O_RDONLY|os.O_TRUNC, 0)
 		return err
