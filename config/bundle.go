@@ -66,10 +66,23 @@ func ListBundles(options Options) []Bundle {
 			if _, err := b.read(); err != nil {
 				b.Problem = err.Error()
 			}
+			b.skipPacked()
 			all = append(all, b)
 		}
 	}
 	return all
+}
+
+// skipPacked makes an installed bundle extend what the last of the files that were
+// packed with it does. Their names mean nothing to people.
+func (b *Bundle) skipPacked() {
+	for seen := map[string]bool{}; b.Origin == BundleInstalled && filepath.Ext(b.Extends) == ".toml" && !seen[b.Extends]; {
+		seen[b.Extends] = true
+		base := Bundle{File: filepath.Join(filepath.Dir(b.File), b.Extends)}
+		if _, err := base.read(); err == nil {
+			b.Extends = base.Extends
+		}
+	}
 }
 
 func entries(files fs.FS, dir, suffix string) (names []string) {

@@ -107,13 +107,19 @@ func (c *Chat) changes() string {
 	return c.T("Files change without asking; /undo takes a turn back.")
 }
 
-func (c *Chat) status(context.Context, string) error {
+func (c *Chat) status(ctx context.Context, _ string) (err error) {
+	// Where a person watches, warming reaches the model, and this must not wait for it.
+	if !c.options.Watched && c.Server().URL != "" {
+		err = c.SetServer(ctx, c.Server())
+	}
 	rows := c.header()
 	if status, connected := c.Model(); connected {
 		rows = append(rows,
 			[]string{c.T("Model"), strings.TrimSuffix(status.Model+", "+status.Server, ", ")},
 			[]string{c.T("Window"), c.T("%d tokens", status.Window) + c.guessed(status.WindowGuessed)},
 			[]string{c.T("Grade"), string(status.Grade) + c.guessed(status.GradeGuessed)})
+	} else {
+		rows = append(rows, []string{c.T("Model"), strings.TrimSpace(c.Server().Model + " " + c.T("(not reached)"))})
 	}
 	rows = append(rows,
 		[]string{c.T("Effort"), cmp.Or(c.Server().Effort, automatic)},
@@ -125,7 +131,7 @@ func (c *Chat) status(context.Context, string) error {
 		rows = append(rows, []string{c.T("Sandbox gap"), gap})
 	}
 	c.table(rows, "")
-	return nil
+	return err
 }
 
 func (c *Chat) guessed(is bool) string {

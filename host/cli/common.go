@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/session"
 	"example.com/bulkhead/host/terminal"
 )
@@ -32,7 +33,10 @@ func withProject(run func(cmd *cobra.Command, args []string, project *session.Pr
 // sessionFlags adds the flags that choose a conversation.
 func sessionFlags(cmd *cobra.Command, options *session.Options) {
 	cmd.Flags().BoolVarP(&options.Continue, "continue", "c", false, "go on with the latest conversation in this folder")
-	cmd.Flags().StringVar(&options.Resume, "resume", "", "go on with the conversation that has this `ID`")
+	cmd.Flags().Func("resume", "go on with the conversation that has this `ID`", func(id string) error {
+		options.Resume = id
+		return history.CheckID(id)
+	})
 	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
 }
 

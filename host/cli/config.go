@@ -16,14 +16,7 @@ import (
 func init() { register(configCommand) }
 
 func configCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "config",
-		Short: "Look at the settings",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(explainCommand())
-	return cmd
+	return family("config", "Look at the settings", explainCommand())
 }
 
 func explainCommand() *cobra.Command {

@@ -46,6 +46,7 @@ func Root() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	trimHelp(root)
 	return root
 }
 

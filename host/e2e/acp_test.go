@@ -17,13 +17,9 @@ import (
 	"example.com/bulkhead/host/model/modeltest"
 )
 
-func replace(path, old, changed string) modeltest.Reply {
-	return call("Edit", args{"file_path": path, "old_string": old, "new_string": changed})
-}
-
 func TestACPWithTheTypeScriptSDK(t *testing.T) {
 	w := newWorld(t, files{"a.txt": "one\n"},
-		call("Read", args{"file_path": "a.txt"}), replace("a.txt", "one", "two"), say("Done."),
+		call("Read", args{"file_path": "a.txt"}), editing("a.txt", "one", "two"), say("Done."),
 		modeltest.Reply{Reasoning: "Hm.", Hang: true}, say("Back."))
 	if exec.Command("node", "-e", `require.resolve("@agentclientprotocol/sdk")`).Run() != nil {
 		t.Skip("needs node, and @agentclientprotocol/sdk and zod in NODE_PATH; see docs/editors.md")
@@ -65,7 +61,7 @@ func TestACPShowsATurn(t *testing.T) {
 	w := newWorld(t, files{"a.txt": "one\n````\ntwo"},
 		calls(say("Looking."), call("Read", args{"file_path": "a.txt"}), call("Grep", args{"pattern": "one"})),
 		todos(args{"text": "look", "state": "done"}, args{"text": "mend", "state": "doing"}, args{"text": "test", "state": "todo"}),
-		replace("a.txt", "two", "three"), write("b.txt", "new\n"), bash("touch c.txt"), call("Read", args{"file_path": "none"}), todos(),
+		editing("a.txt", "two", "three"), write("b.txt", "new\n"), bash("touch c.txt"), call("Read", args{"file_path": "none"}), todos(),
 		modeltest.Reply{Reasoning: "All there.", Text: "Mended."})
 	e := w.openEditor(args{})
 	session := e.newSession(w.dir)

@@ -34,7 +34,9 @@ func TestBundlesGiveTwoTeamsDifferentTools(t *testing.T) {
 	for _, archive := range []string{"docs.zip", "ops.zip", "docs.zip"} {
 		w.bulkhead("bundle", "install", "--yes", packer.path(archive)).ok()
 	}
-	contains(t, w.bulkhead("bundle", "list").ok().stdout, "docs", "ops", "installed", "minimal")
+	listed := w.bulkhead("bundle", "list").ok().stdout
+	contains(t, listed, "docs", "ops", "installed", "minimal")
+	lacks(t, listed, ".toml")
 
 	wantTools := func(want ...string) {
 		t.Helper()

@@ -61,7 +61,7 @@ func TestPackages(t *testing.T) {
 	for _, way := range installs {
 		t.Run(way.name, func(t *testing.T) {
 			w := anotherWorld(t, files{"a.py": "def one():\n    return 1\n"},
-				call("Outline", args{"path": "a.py"}), call("Read", args{"file_path": "a.py"}), replace("a.py", "1", "2"),
+				call("Outline", args{"path": "a.py"}), call("Read", args{"file_path": "a.py"}), editing("a.py", "1", "2"),
 				bash("touch ../outside/escaped; id -un > user"), say("Mended."))
 			w.must(os.RemoveAll(w.home + "/.cache"))
 			script := fmt.Sprintf(`

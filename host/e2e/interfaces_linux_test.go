@@ -122,20 +122,19 @@ func prose(size int) string {
 
 func (t *trial) largeFile() {
 	t.write("big.txt", prose(100e6)+"the end\n")
-	t.write("fair.txt", prose(20e6)+"the end\n")
+	t.write("fair.txt", prose(20e6))
 	t.open("", "--approval", "strict")
 	t.turn("100 MB: Read", "go", reading("big.txt"))
 	if t.via != viaRun {
 		t.time("100 MB: @, refused", func() { t.ask("see @big.txt ", "larger than") })
 		t.turn("20 MB: @", "see @fair.txt ")
 	}
-	t.turn("100 MB: Edit, refused", "go", editing("big.txt", "the end", "the close"))
-	t.turn("20 MB: Edit, with its diff approved", "go", editing("fair.txt", "the end", "the close"))
+	t.turn("100 MB: Edit, with its diff approved", "go", editing("big.txt", "the end", "the close"))
 	t.turn("100 MB: a command changes it", "go", bash("echo more >> big.txt"))
 	t.time("100 MB: diff", func() { t.ask("/diff", "big.txt") })
 	t.time("100 MB: undo", func() { t.ask("/undo", "restored") })
-	t.turn("3 MB: a command rewrites it", "go", bash("head -c 3000000 fair.txt > part.txt; echo the last >> part.txt"))
-	t.time("3 MB: diff of every line", func() { t.ask("/diff", "the last") })
+	t.turn("3 MB: a command writes it", "go", bash("head -c 3000000 fair.txt > part.txt; echo the last >> part.txt"))
+	t.time("3 MB: diff of every line", func() { t.ask("/diff", "+the last") })
 	t.leave()
 }
 
@@ -211,7 +210,7 @@ func (t *trial) manySteps() {
 	t.timeOpen("2000 steps: resume, with replay", func() { t.open(id) })
 	t.turn("2000 steps: the next turn", "more")
 	if t.via == viaTerminal {
-		t.time("2000 steps: /history ID", func() { t.face.(*terminalFace).ask("/history "+id, "› more") })
+		t.time("2000 steps: /history ID", func() { t.face.(*terminalFace).ask("/history "+id, "mmore") })
 	}
 	t.leave()
 }

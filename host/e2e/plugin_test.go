@@ -82,7 +82,7 @@ func TestPluginInstallNeedsAYes(t *testing.T) {
 	w.bulkhead("plugin", "remove", "lint").ok()
 	w.wantNothingInstalled()
 	w.bulkhead("plugin", "remove", "../lint").exits(1, "there is no plugin")
-	w.bulkhead("plugin", "remove", "read").exits(1, "was not installed by you")
+	w.bulkhead("plugin", "remove", "read").exits(1, "comes with Bulkhead", "tools setting")
 	w.bulkhead("plugin", "remoove").exits(2)
 
 	// The consent went with the file.

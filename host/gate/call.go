@@ -38,6 +38,8 @@ type call struct {
 	plugin *toolbox.Plugin
 	shown  event.Call
 	budget *protocol.Budget
+	// listing is set when the plugin is only asked for its tools.
+	listing bool
 
 	mu sync.Mutex
 	// notes are the host's own additions to the result.
@@ -85,7 +87,7 @@ func (t *Turn) Call(ctx context.Context, tool toolbox.Tool, shown event.Call, bu
 
 // Discover asks a plugin for the tools that come from its settings.
 func (t *Turn) Discover(ctx context.Context, plugin *toolbox.Plugin) (*protocol.Result, error) {
-	c := &call{Turn: t, plugin: plugin, shown: event.Call{Plugin: plugin.Name, Tool: "(listing tools)"}}
+	c := &call{Turn: t, plugin: plugin, shown: event.Call{Plugin: plugin.Name, Tool: "(listing tools)"}, listing: true}
 	return c.invoke(ctx, &protocol.Invocation{Kind: &protocol.Invocation_Discover{Discover: &protocol.Discover{}}})
 }
 

@@ -87,7 +87,7 @@ func (c *call) write(ctx context.Context, a *action, w *protocol.Write, content 
 	known, lastSeen := c.Log.Knows(rel, w.GetExpect())
 	known = known || len(old) == 0
 	if w.GetOverwrite() && !known && !bytes.Equal(old, content) {
-		return c.unseen(rel, old, lastSeen)
+		return c.unseen(ctx, rel, old, lastSeen)
 	}
 	if err := c.checkSecrets(a, rel, old, content); err != nil {
 		return err

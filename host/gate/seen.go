@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -43,7 +44,7 @@ func (c *call) show(s *protocol.Shown) *protocol.Reply {
 }
 
 // unseen explains why a file may not be overwritten yet.
-func (c *call) unseen(rel string, current, lastSeen []byte) error {
+func (c *call) unseen(ctx context.Context, rel string, current, lastSeen []byte) error {
 	if lastSeen == nil {
 		return fmt.Errorf("%s exists and you have not read it; read it first, or edit a part of it", rel)
 	}
@@ -51,7 +52,12 @@ func (c *call) unseen(rel string, current, lastSeen []byte) error {
 		return fmt.Errorf("you have read only part of %s; read the rest first, or edit a part of it", rel)
 	}
 	message := rel + " has changed since you read it; read it again, or edit a part of it"
-	if before := c.contents.find(lastSeen); before != nil {
+	before := c.contents.find(lastSeen)
+	if before == nil {
+		// It was read before a restart, or long ago.
+		before = c.Undo.Content(ctx, lastSeen, maxDiffed)
+	}
+	if before != nil {
 		return fmt.Errorf("%s. What changed:\n%s", message, difference(rel, before, current))
 	}
 	return fmt.Errorf("%s", message)

@@ -39,10 +39,6 @@ func (s *service) reaches() bool {
 	return s.URL != "" || s.AllowNetwork || len(s.AllowHosts) > 0 || !sandbox.Probe().Confines
 }
 
-// listing reports whether the plugin is being asked for its tools: no other
-// invocation lacks a budget.
-func (c *call) listing() bool { return c.budget == nil }
-
 // openService starts a server. For a remote one, the pipe carries nothing and only
 // stands for the use of it.
 func (c *call) openService(ctx context.Context, a *action, p *pipe, name string) error {
@@ -52,7 +48,7 @@ func (c *call) openService(ctx context.Context, a *action, p *pipe, name string)
 	}
 	// The tools on offer must not depend on the mode in which they were listed.
 	s := &service{Service: settings, plugin: c.plugin.Name, name: name, users: map[*call]bool{}}
-	s.fettered = s.writes() && c.listing() && c.ReadOnly() && sandbox.Probe().Confines
+	s.fettered = s.writes() && c.listing && c.ReadOnly() && sandbox.Probe().Confines
 	if err := c.engage(ctx, a, s); err != nil {
 		return err
 	}
@@ -112,7 +108,7 @@ func (c *call) engage(ctx context.Context, a *action, s *service) (err error) {
 		return nil
 	}
 	a.target, a.quiet = s.name, false
-	changes := !c.shown.ReadOnly && !c.listing() && (s.writes() || s.reaches())
+	changes := !c.shown.ReadOnly && !c.listing && (s.writes() || s.reaches())
 	switch {
 	case c.ReadOnly() && s.writes():
 		return a.deny("the server %s can change files, and this mode is read-only", s.name)

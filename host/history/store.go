@@ -52,10 +52,18 @@ func (s Store) log(id string) *Log {
 	return &Log{id: id, path: s.Path(id), state: newState()}
 }
 
+// CheckID refuses a blank ID, as from an unset variable: every ID begins with that.
+func CheckID(id string) error {
+	if strings.TrimSpace(id) == "" {
+		return errors.New("the ID of the conversation is empty; `bulkhead history` lists them")
+	}
+	return nil
+}
+
 // Open loads the conversation whose ID is, or alone begins with, id.
 func (s Store) Open(id string) (*Log, error) {
 	ids, err := s.ids()
-	if err != nil {
+	if err = cmp.Or(CheckID(id), err); err != nil {
 		return nil, err
 	}
 	prefix := strings.ToLower(strings.TrimSpace(id))

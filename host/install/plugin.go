@@ -149,6 +149,8 @@ func (s Shelf) Remove(ctx context.Context, name string, sources []toolbox.Source
 		return fmt.Errorf("there is no plugin %q; `bulkhead plugin list` names them", name)
 	case found[0].Origin == toolbox.FromBundle:
 		return fmt.Errorf("plugin %s belongs to a bundle; use `bulkhead bundle remove`", name)
+	case found[0].Origin == toolbox.Bundled:
+		return fmt.Errorf("plugin %s comes with Bulkhead and is not removed; to go without its tools, list the others in the tools setting, or choose a bundle", name)
 	}
-	return fmt.Errorf("plugin %s was not installed by you; delete %s, or leave its tools out with the tools setting", name, found[0].Path)
+	return fmt.Errorf("plugin %s belongs to this project; delete %s, or use `bulkhead trust --revoke`", name, found[0].Path)
 }

@@ -125,7 +125,7 @@ func (st *seat) Agent(r workers.Record) (*agent.Agent, error) {
 	prepare := func(ctx context.Context, number int, request string) (*agent.Setup, error) {
 		child := &seat{
 			session: s, gate: st.gate, log: log, emit: emit, parent: st, worker: r, server: server,
-			mode: func() config.Mode { return st.modeFor(r) }, kit: st.kit, standing: st.standing, tree: st.tree,
+			mode: func() config.Mode { return st.modeFor(r) }, kit: st.kit, standing: st.standing, library: st.library, tree: st.tree,
 		}
 		return child.prepareWorker(ctx, number, request)
 	}
@@ -136,8 +136,8 @@ func (st *seat) prepareWorker(ctx context.Context, number int, request string) (
 	if st.link, err = st.session.link(ctx, st.server); err != nil {
 		return nil, err
 	}
-	if window := st.link.client.Info().Window; window != st.parent.link.client.Info().Window {
-		st.standing = st.session.standingNotes(window, st.kit)
+	if st.link.client.Info().Window != st.parent.link.client.Info().Window {
+		st.standing = st.standingNotes()
 	}
 	hint := workerHint
 	if st.worker.Worktree != "" {

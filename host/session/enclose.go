@@ -39,14 +39,12 @@ func (s *Session) encloseAll(ctx context.Context, input *agent.Input, enclosures
 	if len(enclosures) == 0 {
 		return nil
 	}
+	// If the model cannot be reached, the turn says so, and saves the request.
 	connected, err := s.link(ctx, s.Server())
-	if err != nil {
-		return err
-	}
+	vision := err != nil || connected.client.Info().Vision
 	s.learnSecrets()
-	info := connected.client.Info()
 	for _, e := range enclosures {
-		if err := s.enclose(input, e, info.Vision, prompt.ResultLimit(info.Window, len(enclosures))); err != nil {
+		if err := s.enclose(input, e, vision, prompt.ResultLimit(s.window(), len(enclosures))); err != nil {
 			if err = failed(e.Name, err); err != nil {
 				return err
 			}

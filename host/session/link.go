@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -10,6 +11,12 @@ import (
 	"example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/model/server"
 	"example.com/bulkhead/host/slot"
+)
+
+const (
+	leastWindow = 1 << 10
+	// smallWindow is assumed until the model has been reached.
+	smallWindow = 8 << 10
 )
 
 // link is a model that has been reached, with what has been learnt of it.
@@ -45,6 +52,9 @@ func (s *Session) link(ctx context.Context, settings config.Server) (*link, erro
 	if made := s.links.find(settings); made != nil {
 		return made, nil
 	}
+	if 0 < settings.Ctx && settings.Ctx < leastWindow {
+		return nil, fmt.Errorf("ctx is %d, and nothing fits a window of under %d tokens; for thousands add a k, as in 32k", settings.Ctx, leastWindow)
+	}
 	if err := s.Config.Policy.CheckServer(settings); err != nil {
 		return nil, err
 	}
@@ -60,4 +70,12 @@ func (s *Session) link(ctx context.Context, settings config.Server) (*link, erro
 	made := &link{client: client, scheduler: scheduler.(*slot.Scheduler), judge: grade.NewJudge(info.Model, grade.Grade(settings.Grade))}
 	s.links.made.Store(linkKey(settings), made)
 	return made, nil
+}
+
+// window is the model's, or else the best guess at it.
+func (s *Session) window() int {
+	if status, connected := s.Model(); connected {
+		return status.Window
+	}
+	return cmp.Or(int(s.Server().Ctx), smallWindow)
 }

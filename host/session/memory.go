@@ -50,8 +50,6 @@ func (k keeper) Recall(ctx context.Context, query string, limit int, asking *his
 	return found, err
 }
 
-func (s *Session) hasSkills() bool { return len(s.Library().Skills) > 0 }
-
 // loadsSkills keeps the prompt from listing skills that no tool on offer can load.
 func loadsSkills(tool toolbox.Tool) bool {
 	return slices.ContainsFunc(tool.GetOfferedWhen(), func(c *protocol.Condition) bool { return slices.Contains(c.GetNeeds(), "skills") })
@@ -59,7 +57,8 @@ func loadsSkills(tool toolbox.Tool) bool {
 
 // standingNotes are the instructions that come from files. They are read as each
 // turn begins; one that has changed is appended to the conversation.
-func (s *Session) standingNotes(window int, kit toolbox.Kit) prompt.Notes {
+func (st *seat) standingNotes() prompt.Notes {
+	s, window := st.session, st.link.client.Info().Window
 	name, rules := brief.Rules(s.Root.Dir(), s.gate.Hides)
 	rules, cut := prompt.RulesNote(name, s.Secrets.Mask(rules), window)
 	if cut {
@@ -70,8 +69,8 @@ func (s *Session) standingNotes(window int, kit toolbox.Kit) prompt.Notes {
 		s.noticeOnce(err.Error())
 	}
 	standing := prompt.Notes{"the project's rules": rules, "past conversations": s.Secrets.Mask(memory.Prompt(notes, min(window/16, 2000)))}
-	if slices.ContainsFunc(kit.Tools, loadsSkills) {
-		listing, problems := s.Library().Listing(min(window/32, 2000))
+	if slices.ContainsFunc(st.kit.Tools, loadsSkills) {
+		listing, problems := st.library().Listing(min(window/32, 2000))
 		for _, problem := range problems {
 			s.noticeOnce(problem.Error())
 		}

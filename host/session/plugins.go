@@ -11,6 +11,7 @@ import (
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/install"
 	"example.com/bulkhead/host/sandbox"
+	"example.com/bulkhead/host/skill"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/sdk/protocol"
 )
@@ -123,7 +124,7 @@ func (p *Project) askForTools(ctx context.Context, plugin *toolbox.Plugin, turn 
 }
 
 // kit finds the tools on offer now. turn is nil between turns.
-func (s *Session) kit(ctx context.Context, turn *gate.Turn) (toolbox.Kit, error) {
+func (s *Session) kit(ctx context.Context, turn *gate.Turn, library func() skill.Library) (toolbox.Kit, error) {
 	plugins, problems := s.Plugins(ctx)
 	if err := context.Cause(ctx); err != nil {
 		return toolbox.Kit{}, err
@@ -143,7 +144,8 @@ func (s *Session) kit(ctx context.Context, turn *gate.Turn) (toolbox.Kit, error)
 	if !found.partial {
 		s.warnOfIdleRules(append(toolbox.Tools(plugins...), found.tools...))
 	}
-	return toolbox.Choose(plugins, found.tools, settings, toolbox.Facts{Workspace: s.Root.Dir(), Needs: s.has})
+	has := func(need string) bool { return s.has(need, library) }
+	return toolbox.Choose(plugins, found.tools, settings, toolbox.Facts{Workspace: s.Root.Dir(), Needs: has})
 }
 
 // warnOfIdleRules catches a deny rule such as "rm", which looks like protection and is none.
@@ -158,14 +160,14 @@ func (s *Session) warnOfIdleRules(tools []toolbox.Tool) {
 }
 
 // has answers for the conditions on tools.
-func (s *Session) has(need string) bool {
+func (s *Session) has(need string, library func() skill.Library) bool {
 	switch need {
 	case "person":
 		return s.options.Ask != nil
 	case "network":
 		return !s.Config.Offline
 	case "skills":
-		return s.hasSkills()
+		return len(library().Skills) > 0
 	}
 	return false
 }

@@ -14,6 +14,7 @@ import (
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/prompt"
+	"example.com/bulkhead/host/skill"
 	"example.com/bulkhead/host/slot"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/host/workers"
@@ -39,6 +40,8 @@ type seat struct {
 	mode     func() config.Mode
 	kit      toolbox.Kit
 	standing prompt.Notes
+	// library reads the folders of skills, once a turn.
+	library func() skill.Library
 
 	tree *workers.Tree
 	boss *workers.Boss

@@ -56,6 +56,8 @@ type Session struct {
 	warming sync.Once
 	// turns counts those begun since Open.
 	turns int
+	// input is the request of the latest.
+	input agent.Input
 
 	links links
 	dials dials
@@ -166,6 +168,7 @@ func (s *Session) Turn(ctx context.Context, input agent.Input) event.Outcome {
 		}
 	}
 	s.learnSecrets()
+	s.input = input
 	return s.agent.Turn(ctx, input)
 }
 

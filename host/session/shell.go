@@ -14,11 +14,7 @@ import (
 	"example.com/bulkhead/host/tokens"
 )
 
-const (
-	maxShellOutput = 100_000
-	// smallWindow is assumed until the model has been reached.
-	smallWindow = 8 << 10
-)
+const maxShellOutput = 100_000
 
 // Shell runs the person's own command between turns, and returns its output. It is a
 // turn without the model: undo takes it back, and the model reads it with the next request.
@@ -49,10 +45,6 @@ func (s *Session) Shell(ctx context.Context, command string) (output string, err
 }
 
 func (s *Session) shellEntry(request, output string) *history.Entry {
-	window := smallWindow
-	if status, connected := s.Model(); connected {
-		window = status.Window
-	}
-	text := fmt.Sprintf("I ran `%s` myself. Its output:\n%s", request[1:], tokens.Cut(output, prompt.ResultLimit(window, 1), tokens.Text))
+	text := fmt.Sprintf("I ran `%s` myself. Its output:\n%s", request[1:], tokens.Cut(output, prompt.ResultLimit(s.window(), 1), tokens.Text))
 	return &history.Entry{Message: model.Message{Role: model.User, Text: text}, Said: request}
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/agent"
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/history"
+	"example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/prompt"
 	"example.com/bulkhead/host/toolbox"
 	"example.com/bulkhead/host/workers"
@@ -54,7 +56,7 @@ func (s *Session) prepare(ctx context.Context, number int, request string) (*age
 	}
 	root.begin(number, request)
 	if err := s.equip(ctx, root); err != nil {
-		return nil, errors.Join(err, root.End())
+		return nil, errors.Join(err, s.keep(request), root.End())
 	}
 	setup := root.working()
 	setup.Check, setup.Delegated = s.Config.Check, root.tree.Usage
@@ -62,6 +64,13 @@ func (s *Session) prepare(ctx context.Context, number int, request string) (*age
 		setup.Hint = prompt.Hint(request)
 	}
 	return setup, nil
+}
+
+// keep saves a request that could not be sent, so that the conversation can go on from it.
+func (s *Session) keep(words string) error {
+	text := strings.TrimSpace(words + "\n\n" + s.Secrets.Mask(s.input.Attached))
+	message := model.Message{Role: model.User, Text: text, Images: s.input.Images}
+	return s.Log().Append(history.Record{Entry: &history.Entry{Message: message, Said: words}})
 }
 
 // idle is the setup between turns, for looking at the prompt.
@@ -80,15 +89,17 @@ func (s *Session) learnSecrets() { s.Secrets.LearnFiles(s.Root.Dir(), s.gate.Rul
 
 // equip gives the root seat its model and tools, which workers then inherit.
 func (s *Session) equip(ctx context.Context, root *seat) (err error) {
+	root.library = sync.OnceValue(s.Library)
 	var kit toolbox.Kit
 	var kitErr error
 	var finding sync.WaitGroup
-	finding.Go(func() { kit, kitErr = s.kit(ctx, root.Turn) })
+	finding.Go(func() { kit, kitErr = s.kit(ctx, root.Turn, root.library) })
 	root.link, err = s.link(ctx, root.server)
 	finding.Wait()
 	if err = cmp.Or(err, kitErr); err != nil {
 		return err
 	}
-	root.kit, root.standing = kit, s.standingNotes(root.link.client.Info().Window, kit)
+	root.kit = kit
+	root.standing = root.standingNotes()
 	return nil
 }
