@@ -72,11 +72,11 @@ func screen(in io.Reader, next io.Writer, out *os.File) error {
 		var err error
 		switch line = bytes.TrimSpace(line); {
 		case len(line) == 0:
-		case !json.Valid(line):
-			err = refuse(out, nil, failure(codeParse, errors.New("this is not JSON; send one JSON-RPC message a line")))
 		case len(line) >= maxMessage:
 			err = refuse(out, gjson.GetBytes(line, "id").Value(),
 				failure(codeInvalid, fmt.Errorf("the message is larger than %d MiB; attach less, or a smaller image", maxMessage>>20)))
+		case !json.Valid(line):
+			err = refuse(out, nil, failure(codeParse, errors.New("this is not JSON; send one JSON-RPC message a line")))
 		default:
 			_, err = next.Write(append(line, '\n'))
 		}

@@ -15,11 +15,11 @@ const tableWidth = 100
 // isBuiltIn is true for those of the terminal's commands that suit an editor. The rest
 // would change the session's ID, or do what the editor has its own controls for.
 func isBuiltIn(line string) bool {
-	words := strings.Fields(strings.ToLower(line))
-	return len(words) > 0 && slices.Contains([]string{
+	word, _ := chat.FirstWord(line)
+	return slices.Contains([]string{
 		"/status", "/context", "/ctx", "/think", "/model", "/compact", "/undo", "/redo", "/diff",
 		"/jobs", "/workers", "/plugins", "/skills", "/recall", "/memory", "/init", "/commit", "/review",
-	}, words[0])
+	}, strings.ToLower(word))
 }
 
 func (t *thread) offerCommands() {

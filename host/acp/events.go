@@ -12,6 +12,11 @@ import (
 func (t *thread) Print(e event.Event) {
 	t.showing.Lock()
 	defer t.showing.Unlock()
+	if e.Worker == "" && (e.Type == event.Text || e.Type == event.Reasoning) {
+		t.gather(e)
+		return
+	}
+	t.flush()
 	switch e.Type {
 	case event.Calling:
 		t.startCall(e.Worker, e.Call)

@@ -36,6 +36,7 @@ type thread struct {
 	held  []string
 	// midText is set while the last thing shown is the model's text.
 	midText bool
+	pieces  pieces
 	cards   map[cardKey]*card
 	// drafts are the calls that the model is still writing, in order.
 	drafts []wire.ToolCallId
@@ -124,7 +125,8 @@ func (t *thread) work(ctx context.Context, blocks []wire.ContentBlock) error {
 	}
 	if strings.HasPrefix(words, "/") && !t.chat.IsRequest(words) {
 		if expanded, _ := t.chat.Library().Expand(words); expanded == words {
-			return fmt.Errorf("there is no %s in an editor; type / to see the commands", strings.Fields(words)[0])
+			word, _ := chat.FirstWord(words)
+			return fmt.Errorf("there is no %s in an editor; type / to see the commands", word)
 		}
 	}
 	input, _, err := t.chat.Attach(ctx, words)

@@ -77,7 +77,9 @@ type Chat struct {
 	options Options
 	screen  Screen
 
-	gauge   atomic.Pointer[event.Context]
+	gauge atomic.Pointer[event.Context]
+	// folder is the one in which an @path is being typed.
+	folder  atomic.Pointer[folder]
 	library atomic.Pointer[func() []command]
 	// stopWarming ends the work in the background, and waits for it.
 	stopWarming func()
@@ -139,6 +141,7 @@ func (c *Chat) print(e event.Event) {
 // ctx interrupts it. Its only error is ErrQuit.
 func (c *Chat) Do(ctx context.Context, line string) error {
 	defer c.forgetLibrary()
+	defer c.folder.Store(nil)
 	line = strings.TrimSpace(line)
 	cmd, argument, isCommand := c.parse(line)
 	if line == "" {

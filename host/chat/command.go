@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -67,7 +66,8 @@ func (c *Chat) commands() []command {
 	return all
 }
 
-func firstWord(text string) (word, rest string) {
+// FirstWord parts a text after its first word.
+func FirstWord(text string) (word, rest string) {
 	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
 		return text[:i], strings.TrimSpace(text[i:])
 	}
@@ -76,7 +76,7 @@ func firstWord(text string) (word, rest string) {
 
 // parse finds the command in a line. A line that begins with a path is none.
 func (c *Chat) parse(line string) (cmd command, argument string, ok bool) {
-	word, argument := firstWord(strings.TrimSpace(line))
+	word, argument := FirstWord(strings.TrimSpace(line))
 	name, slashed := strings.CutPrefix(word, "/")
 	if !slashed || strings.ContainsAny(name, "/*") {
 		return cmd, "", false
@@ -107,63 +107,6 @@ func (c *Chat) Immediate(line string) bool {
 func (c *Chat) IsRequest(line string) bool {
 	_, _, isCommand := c.parse(line)
 	return !isCommand && !strings.HasPrefix(line, "!")
-}
-
-// Suggestion is a way to finish the last word of a line.
-type Suggestion struct {
-	// Text replaces that word.
-	Text, About string
-}
-
-// Suggest finishes a command, its argument or an @path. Those that begin as typed
-// come first, and then those that only contain it.
-func (c *Chat) Suggest(line string) []Suggestion {
-	before, word := SplitLast(line)
-	var all []Suggestion
-	var stem string
-	switch {
-	case strings.HasPrefix(word, "@"):
-		dir, _ := path.Split(word[1:])
-		stem = "@" + dir
-		for _, name := range c.Attachable(dir) {
-			if !strings.HasPrefix(name, ".") || len(word) > len(stem) {
-				all = append(all, Suggestion{Text: stem + name})
-			}
-		}
-	case before == "" && strings.HasPrefix(word, "/"):
-		stem = "/"
-		for _, cmd := range c.commands() {
-			all = append(all, Suggestion{"/" + cmd.name, cmd.summary})
-		}
-	default:
-		if cmd, argument, _ := c.parse(before); argument == "" {
-			for _, value := range cmd.values {
-				all = append(all, Suggestion{Text: value})
-			}
-		}
-	}
-	return matching(all, len(stem), strings.ToLower(word[len(stem):]))
-}
-
-func matching(all []Suggestion, stem int, typed string) []Suggestion {
-	var exact, starting, containing []Suggestion
-	for _, s := range all {
-		switch name := strings.ToLower(s.Text[stem:]); {
-		case name == typed:
-			exact = append(exact, s)
-		case strings.HasPrefix(name, typed):
-			starting = append(starting, s)
-		case strings.Contains(name, typed):
-			containing = append(containing, s)
-		}
-	}
-	return slices.Concat(exact, starting, containing)
-}
-
-// SplitLast parts a line before its last word, which is empty after a space.
-func SplitLast(line string) (before, word string) {
-	i := strings.LastIndexAny(line, " \n") + 1
-	return line[:i], line[i:]
 }
 
 func (c *Chat) help(context.Context, string) error {

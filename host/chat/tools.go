@@ -52,7 +52,7 @@ func (c *Chat) jobs(ctx context.Context, argument string) error {
 		c.listJobs()
 		return nil
 	}
-	word, action := firstWord(strings.ToLower(argument))
+	word, action := FirstWord(strings.ToLower(argument))
 	if word == "stop" {
 		word, action = action, word
 	}

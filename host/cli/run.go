@@ -18,9 +18,6 @@ import (
 	"example.com/bulkhead/sdk/text"
 )
 
-// maxPiped is more than the largest window holds.
-const maxPiped = 16 << 20
-
 var statuses = map[event.Reason]status{
 	event.Failed:      exitError,
 	event.Limit:       exitLimit,
@@ -104,7 +101,7 @@ func readPiped(ctx context.Context) (string, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		content, err = io.ReadAll(io.LimitReader(os.Stdin, maxPiped+1))
+		content, err = io.ReadAll(io.LimitReader(os.Stdin, session.MaxInput+1))
 		done <- err
 	}()
 	reminder := time.AfterFunc(3*time.Second, func() {
@@ -119,8 +116,8 @@ func readPiped(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("cannot read the piped input: %w", err)
 		}
 	}
-	if len(content) > maxPiped {
-		return "", fmt.Errorf("the piped input is larger than %d MiB; save it in the project and name the file", maxPiped>>20)
+	if len(content) > session.MaxInput {
+		return "", fmt.Errorf("the piped input is larger than %d MiB; save it in the project and name the file", session.MaxInput>>20)
 	}
 	decoded, _, err := text.Decode(content)
 	if err != nil {

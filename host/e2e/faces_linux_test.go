@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 	"github.com/tidwall/gjson"
 )
@@ -145,7 +146,14 @@ func (f *terminalFace) list(want string) {
 
 func (f *terminalFace) leave() {
 	f.press("\x15/quit\r")
-	_, _ = io.Copy(io.Discard, f.tty) // Linux ends a pseudo-terminal with an error.
+	// Linux ends a pseudo-terminal with an error.
+	for output := bufio.NewReader(f.tty); ; {
+		if text, err := output.ReadString('c'); err != nil {
+			break
+		} else if strings.HasSuffix(text, ansi.RequestPrimaryDeviceAttributes) {
+			f.press(ansi.PrimaryDeviceAttributes(62))
+		}
+	}
 	f.must(f.wait())
 	f.tty.Close()
 }

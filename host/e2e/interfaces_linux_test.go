@@ -142,9 +142,13 @@ func (t *trial) largeInput() {
 	t.open("")
 	t.play(nil, func(int) {})
 	huge, fair := prose(100e6), prose(8e6)
-	wants := map[string][2]string{viaRun: {"has room for", "larger than"}, viaTerminal: {"has room for", "has room for"}, viaEditor: {finished, "larger than"}}[t.via]
-	t.time("8 MB: piped, pasted or attached", func() { t.flood(fair, wants[0]) })
-	t.time("100 MB: the same, refused", func() { t.flood(huge, wants[1]) })
+	// Only an attachment is cut to fit the window.
+	want := "has room for"
+	if t.via == viaEditor {
+		want = finished
+	}
+	t.time("8 MB: piped, pasted or attached", func() { t.flood(fair, want) })
+	t.time("100 MB: the same, refused", func() { t.flood(huge, "larger than") })
 	t.leave()
 }
 
@@ -167,7 +171,7 @@ func (t *trial) largeTree(dir string) {
 	row := func(what string) string { return fmt.Sprintf("%d files: %s", *treeSize, what) }
 	t.timeOpen(row("start to prompt"), func() { t.open("") })
 	if terminal, ok := t.face.(*terminalFace); ok {
-		t.time(row("@ completion, 9 keys"), func() {
+		t.time(row("@ completion, 10 keys"), func() {
 			terminal.press("@flat/need")
 			terminal.see("le.txt")
 		})

@@ -23,15 +23,15 @@ const maxAttachment = 20 << 20
 
 var errHidden = errors.New("a deny rule hides it from the model")
 
-var mentionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(])@(?:"([^"\n]+)"|(\S+))`) })
+var mentionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@(?:"([^"\n]+)"|(\S+))`) })
 
 // Attach makes a request of the person's words and what they name as @path or
 // @"a path": text files, images and folders that tools could read too. A word that
 // names nothing, such as a decorator, is left alone. It also returns what it attached.
 func (s *Session) Attach(ctx context.Context, words string) (input agent.Input, attached []string, err error) {
 	input.Text = words
-	for _, match := range mentionPattern().FindAllStringSubmatch(words, -1) {
-		if name := s.mentioned(match[1] + match[2]); name != "" && !slices.Contains(attached, name) {
+	for _, word := range mentions(words) {
+		if name := s.mentioned(word); name != "" && !slices.Contains(attached, name) {
 			attached = append(attached, name)
 		}
 	}
@@ -44,6 +44,28 @@ func (s *Session) Attach(ctx context.Context, words string) (input agent.Input, 
 		return input, nil, err
 	}
 	return input, attached, nil
+}
+
+// mentions returns what follows each @ that begins a word, once. A pattern that said so
+// would be tried at every byte of a long paste.
+func mentions(words string) (found []string) {
+	seen := map[string]bool{}
+	for at := 0; ; {
+		next := strings.IndexByte(words[at:], '@')
+		if next < 0 {
+			return found
+		}
+		start := at + next
+		if at = start + 1; start > 0 && !strings.ContainsAny(words[start-1:start], " \t\n\f\r(") {
+			continue
+		}
+		if match := mentionPattern().FindStringSubmatch(words[start:]); match != nil {
+			at = start + len(match[0])
+			if word := match[1] + match[2]; !seen[word] {
+				seen[word], found = true, append(found, word)
+			}
+		}
+	}
 }
 
 // mentioned finds the path in a word, which may end in punctuation or a Korean particle.

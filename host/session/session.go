@@ -26,6 +26,9 @@ import (
 	"example.com/bulkhead/host/workspace"
 )
 
+// MaxInput bounds what is piped or pasted. It is more than the largest window holds.
+const MaxInput = 16 << 20
+
 // defaultSilence is long enough for a search of a huge tree on a cold disk.
 const defaultSilence = 2 * time.Minute
 

@@ -56,7 +56,8 @@ func (s *Session) prepare(ctx context.Context, number int, request string) (*age
 	}
 	root.begin(number, request)
 	if err := s.equip(ctx, root); err != nil {
-		return nil, errors.Join(err, s.keep(request), root.End())
+		// The turn ends first, so that it does not count for undo.
+		return nil, errors.Join(err, root.End(), s.keep(request))
 	}
 	setup := root.working()
 	setup.Check, setup.Delegated = s.Config.Check, root.tree.Usage

@@ -75,7 +75,7 @@ func (in *input) set(l phrase.Language, text string) {
 
 // paste keeps aside what is long, and what the area would alter, such as tabs.
 func (in *input) paste(l phrase.Language, text string) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1
 	if lines > pasteLines || len(text) > pasteBytes || strings.ContainsAny(text, "\t\uFFFD") || terminal.Safe(text) != text {
 		label := l.T("[paste %d: %s]", len(in.pastes)/2+1, l.N(lines, "1 line", "%d lines"))

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"example.com/bulkhead/host/chat"
+	"example.com/bulkhead/host/session"
 )
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
@@ -39,6 +40,18 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		m.edited()
 	}
 	return nil
+}
+
+func (m *model) paste(text string) {
+	if text == "" {
+		text = m.keyboard.pasted()
+	}
+	if len(text) > session.MaxInput {
+		m.out.page(chat.Page{Kind: chat.Problem, Text: m.T("the paste is larger than %d MiB; save it in the project and name the file", session.MaxInput>>20)})
+		return
+	}
+	m.input.paste(m.Language, text)
+	m.edited()
 }
 
 // edited brings what depends on the input up to date.

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,9 @@ import (
 // model is the state of the screen. Only the program's own goroutine touches it.
 type model struct {
 	phrase.Language
-	ctx  context.Context
-	mail *mailbox
+	ctx      context.Context
+	mail     *mailbox
+	keyboard *keyboard
 	// chat is nil until the session is open.
 	chat          *chat.Chat
 	width, height int
@@ -64,7 +66,7 @@ type (
 const frameTime = 100 * time.Millisecond
 
 func newModel(ctx context.Context, language phrase.Language) *model {
-	m := &model{Language: language, ctx: ctx, mail: &mailbox{wake: make(chan struct{}, 1)}, input: newInput()}
+	m := &model{Language: language, ctx: ctx, mail: &mailbox{wake: make(chan struct{}, 1)}, keyboard: &keyboard{File: os.Stdin}, input: newInput()}
 	m.resize(80, 24)
 	return m
 }
@@ -83,7 +85,7 @@ func (m *model) Init() tea.Cmd { return nil }
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmds := []tea.Cmd{m.handle(msg)}
 	switch {
-	case len(m.out.queue) > 0 && !m.out.printing:
+	case m.out.waiting() && !m.out.printing:
 		m.out.printing = true
 		cmds = append(cmds, func() tea.Msg { return printMsg{} })
 	case m.leaving && m.stop == nil && !m.out.printing:
@@ -131,8 +133,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case tea.KeyPressMsg:
 		return m.press(msg)
 	case tea.PasteMsg:
-		m.input.paste(m.Language, msg.Content)
-		m.edited()
+		m.paste(msg.Content)
 	case tickMsg:
 		m.ticking = false
 	case event.Event:

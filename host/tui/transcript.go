@@ -14,8 +14,11 @@ import (
 // margin stands before the details of a call.
 const margin = "\x1b[2m  │ \x1b[m"
 
-// saidLines is how much of a long request is echoed.
-const saidLines = 20
+// How much of a long request is echoed.
+const (
+	saidLines = 20
+	saidBytes = 4000
+)
 
 // kind decides the space between blocks: neighbours of one kind have none.
 type kind int
@@ -32,6 +35,8 @@ type transcript struct {
 	width   int
 	profile colorprofile.Profile
 	queue   []string
+	// folded is the rest of a line that was taken from the queue and broken into rows.
+	folded []string
 	// printing is set while a printMsg is on its way.
 	printing bool
 	// odd flips with each printing.
@@ -40,6 +45,8 @@ type transcript struct {
 }
 
 func (t *transcript) add(lines ...string) { t.queue = append(t.queue, lines...) }
+
+func (t *transcript) waiting() bool { return len(t.folded)+len(t.queue) > 0 }
 
 func (t *transcript) block(k kind, lines ...string) {
 	if t.last != nothing && (k == section || k != t.last) {
@@ -53,16 +60,21 @@ func (t *transcript) block(k kind, lines ...string) {
 func (t *transcript) take(room int) string {
 	t.printing, t.odd = false, !t.odd
 	var lines []string
-	for room = max(room, 1); len(t.queue) > 0 && room > 0; {
-		line, rows := t.queue[0], 1
+	for room = max(room, 1); t.waiting() && room > 0; {
+		from := &t.queue
+		if len(t.folded) > 0 {
+			from = &t.folded
+		}
+		line, rows := (*from)[0], 1
+		*from = (*from)[1:]
 		if width := ansi.StringWidth(line); width > t.width+1 {
 			// Bubble Tea counts the rows of a wrapped line right only if every character is narrow.
 			if rows = (width + t.width) / (t.width + 1); rows > room || width != len(ansi.Strip(line)) {
-				t.queue = append(style.Fold("", line, t.width), t.queue[1:]...)
+				t.folded = append(style.Fold("", line, t.width), t.folded...)
 				continue
 			}
 		}
-		lines, t.queue, room = append(lines, line), t.queue[1:], room-rows
+		lines, room = append(lines, line), room-rows
 	}
 	var text strings.Builder
 	// The reset keeps a lone empty line from being taken for nothing to print.
@@ -84,11 +96,7 @@ func (t *transcript) page(p chat.Page) {
 		t.block(section)
 		t.exact(style.Diff(p.Text, true))
 	case chat.Said:
-		lines := strings.SplitN(p.Text, "\n", saidLines+1)
-		if len(lines) > saidLines {
-			lines[saidLines] = "…"
-		}
-		t.block(section, style.Wrap(style.Cyan.Paint("› "), style.Bold.Paint(strings.Join(lines, "\n")), t.width)...)
+		t.block(section, style.Wrap(style.Cyan.Paint("› "), style.Bold.Paint(opening(p.Text)), t.width)...)
 	case chat.Reply:
 		t.block(section)
 		t.reply(markdown.Render(p.Text, t.width-2))
@@ -96,6 +104,18 @@ func (t *transcript) page(p chat.Page) {
 		t.block(calls, style.Cut(style.Dim.Paint("● "+p.Text), t.width))
 	default:
 	}
+}
+
+// opening is the start of a request.
+func opening(text string) string {
+	if len(text) > saidBytes {
+		text = strings.ToValidUTF8(text[:saidBytes], "") + "…"
+	}
+	lines := strings.SplitN(text, "\n", saidLines+1)
+	if len(lines) > saidLines {
+		lines[saidLines] = "…"
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (t *transcript) note(s style.Style, text string) {

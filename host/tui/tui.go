@@ -43,7 +43,7 @@ func Run(ctx context.Context, options chat.Options, request string) error {
 	})
 	// On the top row, tmux would take each redrawing for a clearing, and save the old box.
 	fmt.Println()
-	program := tea.NewProgram(m, tea.WithColorProfile(m.out.profile), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
+	program := tea.NewProgram(m, tea.WithInput(m.keyboard), tea.WithColorProfile(m.out.profile), tea.WithFilter(m.filter), tea.WithoutSignalHandler())
 	context.AfterFunc(ctx, program.Quit)
 	go m.mail.deliver(ctx, program)
 	_, err := program.Run()

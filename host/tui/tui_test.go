@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/session"
 )
 
 func TestTheModelShrinksFirstAndApprovalStays(t *testing.T) {
@@ -53,6 +55,34 @@ func TestAPasteIsSentExactly(t *testing.T) {
 		in.edit(tea.KeyPressMsg{Code: '!', Text: "!"})
 		if in.text() != text+"!" {
 			t.Errorf("%.20q became %.20q", text, in.text())
+		}
+	}
+}
+
+func TestPastesAreKeptAsideWhereverTheInputBreaks(t *testing.T) {
+	const start, end, text = ansi.BracketedPasteStart, ansi.BracketedPasteEnd, "one\x1b[201\rtwo"
+	input := []byte("a" + start + text + end + "\r")
+	for cut := 1 + len(start); cut < len(input); cut++ {
+		var k keyboard
+		keys := string(k.sift(input[:cut])) + string(k.sift(input[cut:])) + string(k.sift([]byte(start+end+start+"x"+end)))
+		if want := "a" + start + end + "\r" + start + end + start + end; keys != want {
+			t.Errorf("cut at %d, the keys are %q", cut, keys)
+		}
+		if got := []string{k.pasted(), k.pasted(), k.pasted()}; !slices.Equal(got, []string{text, "", "x"}) {
+			t.Errorf("cut at %d, the pastes are %q", cut, got)
+		}
+	}
+}
+
+func TestAPastePastTheLimitIsRefused(t *testing.T) {
+	for size, refused := range map[int]bool{session.MaxInput: false, session.MaxInput + 1: true, session.MaxInput + 5000: true} {
+		m := newModel(t.Context(), "")
+		for piece := range slices.Chunk([]byte(ansi.BracketedPasteStart+strings.Repeat("x", size)+ansi.BracketedPasteEnd), 4093) {
+			m.keyboard.sift(piece)
+		}
+		m.handle(tea.PasteMsg{})
+		if got := len(m.input.text()); refused != strings.Contains(m.out.take(10), "larger than") || refused && got > 0 || !refused && got != size {
+			t.Errorf("of %d bytes, the input has %d", size, got)
 		}
 	}
 }
