@@ -32,7 +32,8 @@ func (t *turn) open(input Input) error {
 		return err
 	}
 	standing, told := t.Notes(), t.Log.State().Notes
-	if len(state.Messages) == 0 {
+	// A request that reached no server, or a !command, may come before the first prefix.
+	if state.Prefix.Key == "" {
 		standing[prompt.BriefTopic] = prompt.BriefNote(t.Brief(), window, len(t.Tools))
 	}
 	changed, notes := standing.Since(told)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestARequestThatReachesNoServerIsSaved(t *testing.T) {
-	w := newWorld(t, files{"a.txt": "what a.txt holds"})
+	w := newWorld(t, files{"a.txt": "what a.txt holds", "unmentioned.txt": ""})
 	// Its certificate is not trusted, so it cannot be reached, and no other test takes its port.
 	down := httptest.NewUnstartedServer(nil)
 	down.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -20,7 +20,7 @@ func TestARequestThatReachesNoServerIsSaved(t *testing.T) {
 	contains(t, got.stdout, "mock (not reached)")
 
 	w.run("--continue").ok()
-	contains(t, w.lastRequest().Body, `why?\n\na piped log`, "and see @a.txt", "what a.txt holds", "Go on.")
+	contains(t, w.lastRequest().Body, `why?\n\na piped log`, "and see @a.txt", "what a.txt holds", "Go on.", "unmentioned.txt")
 }
 
 func TestABlankConversationIsRefused(t *testing.T) {

@@ -133,7 +133,7 @@ func (t *trial) largeFile() {
 	t.turn("100 MB: a command changes it", "go", bash("echo more >> big.txt"))
 	t.time("100 MB: diff", func() { t.ask("/diff", "big.txt") })
 	t.time("100 MB: undo", func() { t.ask("/undo", "restored") })
-	t.turn("3 MB: a command writes it", "go", bash("head -c 3000000 fair.txt > part.txt; echo the last >> part.txt"))
+	t.turn("3 MB: a command writes it", "go", bash("head -n 40000 fair.txt > part.txt; echo the last >> part.txt"))
 	t.time("3 MB: diff of every line", func() { t.ask("/diff", "+the last") })
 	t.leave()
 }
