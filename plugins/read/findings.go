@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"example.com/bulkhead/plugins/read/search"
+	"example.com/bulkhead/plugins/internal/search"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"

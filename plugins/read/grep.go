@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/bulkhead/plugins/read/search"
+	"example.com/bulkhead/plugins/internal/search"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/tree"
 )

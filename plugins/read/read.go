@@ -19,7 +19,7 @@ import (
 
 const (
 	// maxWhole is the largest file that is taken in whole, to be hashed and counted.
-	// Of a larger one, which no tool replaces, only as much is read as the page needs.
+	// Of a larger one, which no model can see whole, only as much is read as the page needs.
 	maxWhole = 64 << 20
 	// startSize is how much of a larger file decides its encoding.
 	startSize = 1 << 20

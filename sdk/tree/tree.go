@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/paths"
@@ -119,7 +120,7 @@ func (w *walker) fork(work func()) {
 }
 
 func (w *walker) enter(f folder) {
-	entries, err := os.ReadDir(f.abs)
+	entries, err := readUnsorted(f.abs)
 	if err != nil {
 		w.skip(&w.skipped.Unreadable, f.prefix)
 	}
@@ -132,6 +133,17 @@ func (w *walker) enter(f folder) {
 		w.fork(func() { w.takeAll(f, batch) })
 	}
 	w.takeAll(f, entries)
+}
+
+// readUnsorted is [os.ReadDir] without the sorting, which a walk has no use for.
+func readUnsorted(abs string) ([]fs.DirEntry, error) {
+	// O_NONBLOCK spares system calls, and a wait if a pipe has taken the folder's place.
+	dir, err := os.OpenFile(abs, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadDir(-1)
 }
 
 func (w *walker) takeAll(f folder, entries []fs.DirEntry) {

@@ -7,15 +7,12 @@ package search
 
 import (
 	"errors"
-	"regexp"
 	"regexp/syntax"
 	"sync"
 )
 
 // Pattern is a compiled expression. It may be used from several goroutines.
 type Pattern struct {
-	// exact finds where in a long line the match is.
-	exact    *regexp.Regexp
 	clues    clues
 	scanners sync.Pool
 }
@@ -38,6 +35,5 @@ func Compile(expression string, ignoreCase bool) (*Pattern, error) {
 	}
 	p := &Pattern{clues: required(parsed)}
 	p.scanners.New = func() any { return &scanner{Pattern: p, automaton: newAutomaton(program), trail: newTrail(p.clues)} }
-	p.exact, err = regexp.Compile(expression)
-	return p, err
+	return p, nil
 }

@@ -45,29 +45,34 @@ func (a *automaton) reset() {
 	a.states, a.cached, a.start = map[string]*state{}, 0, &state{previous: edge}
 }
 
-func (a *automaton) matches(line []byte) bool {
-	s, matched := a.start, a.matched
-	for i := 0; i < len(line); {
+// run reads a line, or a piece of one that has led to s so far. It stops just after
+// the first match ends, and says how far that is.
+func (a *automaton) run(s *state, piece []byte, endsLine bool) (_ *state, read int) {
+	matched := a.matched
+	for read < len(piece) {
 		var next *state
-		if b := line[i]; b < utf8.RuneSelf {
+		if b := piece[read]; b < utf8.RuneSelf {
 			if next = s.ascii[b]; next == nil {
 				next = a.step(s, rune(b))
 				s.ascii[b] = next
 			}
-			i++
+			read++
 		} else {
-			r, width := utf8.DecodeRune(line[i:])
+			r, width := utf8.DecodeRune(piece[read:])
 			next = a.stepOther(s, r)
-			i += width
+			read += width
 		}
 		if s = next; s == matched {
-			return true
+			return s, read
 		}
+	}
+	if !endsLine {
+		return s, read
 	}
 	if s.end == nil {
 		s.end = a.step(s, edge)
 	}
-	return s.end == matched
+	return s.end, read
 }
 
 func (a *automaton) stepOther(s *state, r rune) *state {

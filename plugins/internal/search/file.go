@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,11 +17,11 @@ import (
 const (
 	// blockSize holds nearly every source file in one read.
 	blockSize = 256 << 10
-	// maxLine is the longest line that is matched in one piece.
-	maxLine = 32 << 20
+	// maxLine is the longest line that is held whole.
+	maxLine = 4 << 20
 	// lineWidth is how much of a matching line is kept, and lead how much of that
-	// comes before a match that is far along it.
-	lineWidth, lead = 240, 60
+	// comes before the end of a match that is far along it.
+	lineWidth, lead = 240, 100
 )
 
 // Line is a matching line, without its end. A long one is cut to around the match.
@@ -42,8 +43,10 @@ type scanner struct {
 type progress struct {
 	lines       []Line
 	keep, count int
-	// passed is how many lines have ended, and last the latest that matched.
-	passed, last int
+	// passed is how many lines have ended.
+	passed int
+	// returns is set once lines are known to end in a carriage return alone.
+	returns bool
 }
 
 // File returns the first keep matching lines of a file in any encoding, and how
@@ -78,24 +81,43 @@ func (s *scanner) scan(ctx context.Context, in io.Reader) error {
 		in = encoding.Reader(io.MultiReader(bytes.NewReader(bytes.Clone(s.buffer[len(encoding.BOM()):])), in))
 		s.buffer, ended = s.buffer[:0], false
 	}
-	for !ended && err == nil {
-		end := bytes.LastIndexByte(s.buffer, '\n') + 1
-		if end == 0 && len(s.buffer) >= maxLine {
-			end = len(s.buffer)
+	for err == nil {
+		end := s.wholeLines(ended)
+		switch {
+		case ended:
+			s.block(s.buffer, true)
+			return nil
+		case end == 0 && len(s.buffer) >= maxLine:
+			ended, err = s.longLine(ctx, in)
+		default:
+			s.block(s.buffer[:end], false)
+			ended, err = s.advance(ctx, in, end)
 		}
-		s.block(s.buffer[:end], false)
-		s.buffer = append(s.buffer[:0], s.buffer[end:]...)
-		s.buffer = slices.Grow(s.buffer, len(s.buffer))
-		if ended, err = s.fill(in); err == nil {
-			err = ctx.Err()
-		}
-	}
-	if s.passed == 0 && bytes.IndexByte(s.buffer, '\n') < 0 {
-		s.block(bytes.ReplaceAll(s.buffer, []byte("\r"), []byte("\n")), true)
-	} else {
-		s.block(s.buffer, true)
 	}
 	return err
+}
+
+// wholeLines returns how much of the buffer is lines with their line feeds. Carriage
+// returns become those in a file whose first line feed never comes.
+func (s *scanner) wholeLines(ended bool) int {
+	end := bytes.LastIndexByte(s.buffer, '\n') + 1
+	if s.returns || end == 0 && s.passed == 0 && (ended || len(s.buffer) >= maxLine) {
+		for i, b := range s.buffer {
+			// A return that ends the buffer may yet have a line feed after it.
+			if b == '\r' && (s.returns || ended || i+1 < len(s.buffer)) {
+				s.buffer[i], s.returns, end = '\n', true, max(end, i+1)
+			}
+		}
+	}
+	return end
+}
+
+// advance drops the start of the buffer and reads on, with more room if little was dropped.
+func (s *scanner) advance(ctx context.Context, in io.Reader, used int) (ended bool, err error) {
+	s.buffer = append(s.buffer[:0], s.buffer[used:]...)
+	s.buffer = slices.Grow(s.buffer, len(s.buffer))
+	ended, err = s.fill(in)
+	return ended, cmp.Or(err, ctx.Err())
 }
 
 // fill reads until the buffer is full or the stream ends.
@@ -113,10 +135,8 @@ func (s *scanner) block(block []byte, final bool) {
 	s.trail.restart()
 	// Most files hold no clue, and then their encoding does not matter.
 	if (!s.clues.plain() || s.trail.next(block, 0) < len(block)) && !utf8.Valid(block) {
-		if decoded, _, err := text.Decode(block); err == nil {
-			block = []byte(decoded)
-			s.trail.restart()
-		}
+		block = decode(block)
+		s.trail.restart()
 	}
 	counted := 0
 	for from := 0; from < len(block); {
@@ -129,10 +149,11 @@ func (s *scanner) block(block []byte, final bool) {
 		if i := bytes.IndexByte(block[at:], '\n'); i >= 0 {
 			end = at + i
 		}
-		if line := bytes.TrimSuffix(block[start:end], []byte("\r")); s.automaton.matches(line) {
+		line := bytes.TrimSuffix(block[start:end], []byte("\r"))
+		if reached, read := s.automaton.run(s.automaton.start, line, true); reached == s.automaton.matched {
 			s.passed += bytes.Count(block[counted:start], []byte("\n"))
 			counted = start
-			s.record(line)
+			s.record(line, read, false)
 		}
 		from = end + 1
 	}
@@ -141,23 +162,34 @@ func (s *scanner) block(block []byte, final bool) {
 	}
 }
 
-func (s *scanner) record(line []byte) {
-	number := s.passed + 1
-	if number == s.last {
-		return
+// decode leaves alone what is not text.
+func decode(block []byte) []byte {
+	if decoded, _, err := text.Decode(block); err == nil {
+		return []byte(decoded)
 	}
-	s.last = number
-	if s.count++; len(s.lines) < s.keep {
-		s.lines = append(s.lines, Line{number, s.excerpt(line)})
-	}
+	return block
 }
 
-func (s *scanner) excerpt(line []byte) string {
-	var cut string
-	if len(line) > lineWidth {
-		if match := s.exact.FindIndex(line); match != nil && match[1] > lineWidth-lead && match[0] > lead {
-			cut, line = "…", line[len(text.Prefix(string(line[:match[0]]), match[0]-lead)):]
-		}
+// record notes a line, or a later piece of one, in which a match ends at an offset.
+func (s *scanner) record(line []byte, matchEnd int, later bool) {
+	if s.count++; len(s.lines) >= s.keep {
+		return
 	}
-	return text.Clip(cut+string(line[:min(len(line), lineWidth+1)]), lineWidth)
+	start, cut := 0, ""
+	if len(line) > lineWidth && matchEnd > 2*lead {
+		start = characterStart(line, matchEnd-lead)
+	}
+	if start > 0 || later {
+		cut = "…"
+	}
+	excerpt := cut + string(line[start:min(len(line), start+lineWidth+1)])
+	s.lines = append(s.lines, Line{s.passed + 1, text.Clip(excerpt, lineWidth)})
+}
+
+// characterStart moves an offset back to where a character of UTF-8 starts.
+func characterStart(b []byte, offset int) int {
+	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(b[offset]); back++ {
+		offset--
+	}
+	return offset
 }

@@ -78,6 +78,24 @@ func TestLinesAcrossBlocks(t *testing.T) {
 	}
 }
 
+func TestLinesLongerThanTheBuffer(t *testing.T) {
+	long := "start " + strings.Repeat("한글x", 2*maxLine/7) + " end"
+	for _, newline := range []string{"\n", "\r\n", "\r"} {
+		content := strings.Join([]string{"a", long, "x end", long}, newline)
+		for expression, want := range map[string][]int{"^start (한글x)+ end$": {2, 4}, "^[한글x]": {3}, "[한글x]$": nil} {
+			var got []int
+			for _, line := range scan(t, expression, content).lines {
+				if got = append(got, line.Number); !strings.HasSuffix(line.Text, "x end") || !utf8.ValidString(line.Text) {
+					t.Errorf("%s shows %q", expression, line.Text)
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%s with %q: got lines %v, want %v", expression, newline, got, want)
+			}
+		}
+	}
+}
+
 func FuzzAgreesWithRegexp(f *testing.F) {
 	f.Add(`(?i)\bfoo|ba[rz]+$`, "a Foo\r\nbarz\n")
 	f.Add(`^é{2,}\d*.한`, "ééé1x한\n")
