@@ -19,6 +19,9 @@ const (
 	engineMemory = 4096
 	// engineIdle is how long an engine is kept for the next PDF.
 	engineIdle = 10 * time.Second
+	// engineGarbage is the collector's percentage while an engine works. By default the
+	// heap would grow to twice the engine, which is large.
+	engineGarbage = 25
 )
 
 // engine is PDFium as WebAssembly, which needs no cgo, sees no files, and can be
@@ -42,9 +45,11 @@ var (
 func (e *engine) run(ctx context.Context, use func(pdfium.Pdfium) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	defer debug.SetGCPercent(debug.SetGCPercent(engineGarbage))
 	if err := e.start(); err != nil {
 		return err
 	}
+	e.idle.Stop()
 	defer e.idle.Reset(engineIdle)
 	instance, err := e.pool.GetInstanceWithContext(ctx)
 	if err != nil {
@@ -78,8 +83,15 @@ func (e *engine) start() (err error) {
 	})
 	if err == nil {
 		e.idle = time.AfterFunc(engineIdle, e.stop)
+		debug.FreeOSMemory()
 	}
 	return err
+}
+
+func (e *engine) running() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.pool != nil
 }
 
 func (e *engine) stop() {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// fewPages is about where compiling the engine first starts to pay.
-	fewPages = 30
+	// fewPages is about where compiling the engine, which takes more memory, starts to save time.
+	fewPages = 50
 	// pdfTime is when a PDF is given up on.
 	pdfTime = 2 * time.Minute
 
@@ -28,7 +28,10 @@ var errManyPages = errors.New("too many pages to interpret")
 func readPDF(ctx context.Context, file *io.SectionReader, out *output) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, pdfTime, errTooSlow)
 	defer cancel()
-	err := interpreted.run(ctx, func(reader pdfium.Pdfium) error { return readPages(reader, file, fewPages, out) })
+	err := errManyPages
+	if !compiled.running() {
+		err = interpreted.run(ctx, func(reader pdfium.Pdfium) error { return readPages(reader, file, fewPages, out) })
+	}
 	if errors.Is(err, errManyPages) {
 		interpreted.stop()
 		err = compiled.run(ctx, func(reader pdfium.Pdfium) error { return readPages(reader, file, maxEntries, out) })
