@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	readability "codeberg.org/readeck/go-readability/v2"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -21,7 +22,7 @@ const sectionMark = "\ue000"
 var clutter = []string{"nav", "footer", "script", "style", "noscript", "template", "svg", "button", "img", "iframe"}
 
 // cellBreaks is how blank lines in a table's cell come out.
-var cellBreaks = regexp.MustCompile(`( *<br />){2,}`)
+var cellBreaks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`( *<br />){2,}`) })
 
 // markdown converts the content of a page, and finds the section with an id.
 func markdown(source string, address *url.URL, id string) (page string, start int, err error) {
@@ -47,7 +48,7 @@ func markdown(source string, address *url.URL, id string) (page string, start in
 		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorNone), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
 	))
 	converted, err := convert.ConvertNode(content, converter.WithDomain(address.String()))
-	page = cellBreaks.ReplaceAllString(string(converted), "<br>")
+	page = cellBreaks().ReplaceAllString(string(converted), "<br>")
 	if mark := strings.Index(page, sectionMark); mark >= 0 {
 		start = strings.LastIndexByte(page[:mark], '\n') + 1
 	}

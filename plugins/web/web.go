@@ -93,11 +93,12 @@ func render(response sdk.Response, content []byte, fragment string) (page string
 	if kind == "" {
 		kind = http.DetectContentType(content)
 	}
-	page, _, err = text.Decode(content)
+	page, detected, err := text.Decode(content)
 	if err != nil || bytes.HasPrefix(content, []byte("%PDF-")) {
 		return "", 0, fmt.Errorf("is %s, not text; to read it, download it into the project with a command", kind)
 	}
-	if declared, _, certain := charset.DetermineEncoding(content, kind); certain {
+	// Only a header is certain. What a <meta> tag says still beats a guess, but Windows-1252 is also the answer when there is none.
+	if declared, name, certain := charset.DetermineEncoding(content, kind); certain || !detected.IsUTF8() && name != "windows-1252" {
 		if decoded, err := declared.NewDecoder().Bytes(content); err == nil {
 			page = strings.TrimPrefix(string(decoded), "\ufeff")
 		}
