@@ -78,6 +78,8 @@ func (e Encoding) unlessBinary(head []byte) (Encoding, error) {
 // is mostly ASCII, which it would take for evidence of a Western language.
 func guess(content []byte) string {
 	detector, left := chardet.NewUniversalDetector(consts.AllLangFilter), sampleSize
+	// This keeps what comes first from passing for a byte order mark.
+	detector.Feed([]byte(" "))
 	for line := range bytes.Lines(content) {
 		first := slices.IndexFunc(line, func(b byte) bool { return b >= utf8.RuneSelf })
 		if first < 0 {

@@ -47,6 +47,12 @@ func TestStrayByteLeavesUTF8Readable(t *testing.T) {
 	}
 }
 
+func TestAMarkFurtherInIsOnlyText(t *testing.T) {
+	if got, _, _ := text.Decode([]byte("a\n\uFEFF설정 파일을 읽는다\n\xff")); got != "a\n\uFEFF설정 파일을 읽는다\n\uFFFD" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestStartMayEndInMidCharacter(t *testing.T) {
 	if encoding, err := text.DetectStart([]byte("a 안녕")[:7]); err != nil || !encoding.IsUTF8() {
 		t.Errorf("got %s, %v", encoding, err)
