@@ -129,7 +129,7 @@ func TestMCPRemoteServerThatRefusesOrForgets(t *testing.T) {
 	w := newWorld(t, nil)
 	server := patientStart + httpServer(t)
 	w.configure(server)
-	w.run("go").exits(0, "401 Unauthorized", "[mcp.s.headers]")
+	w.run("go").exits(0, "401 Unauthorized", `[mcp."s".headers]`)
 	w.configure(server + teamHeader)
 	w.server.Add(served("forget", ""), served("count", ""))
 	w.run("go").ok()

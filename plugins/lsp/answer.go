@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/lsp/internal/client"
 	"example.com/bulkhead/sdk/text"
@@ -76,10 +77,10 @@ func references(ctx context.Context, q *question, targets []target) (string, err
 func (q *question) group(t target, uses []client.Location, room int) string {
 	slices.SortFunc(uses, compare)
 	uses = slices.DeleteFunc(slices.Compact(uses), func(at client.Location) bool { return at == t.Location })
-	heading := fmt.Sprintf("%s of %s", source.Count(len(uses), "use"), q.heading(t))
+	heading := fmt.Sprintf("%s of %s", plural.Of(len(uses), "use"), q.heading(t))
 	// Build tags, templates and reflection all keep uses from a server.
 	if others := len(q.mentioning) - 1; len(uses) == 0 && others > 0 {
-		return fmt.Sprintf("%s\n[The word is also in %s; Grep shows where.]", heading, source.Count(others, "other file"))
+		return fmt.Sprintf("%s\n[The word is also in %s; Grep shows where.]", heading, plural.Of(others, "other file"))
 	}
 	var lines []string
 	for _, at := range uses {

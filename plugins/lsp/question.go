@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/paths"
@@ -165,7 +166,7 @@ func (q *question) settled(ctx context.Context, p project, answer answerer) (str
 		}
 		before := q.client.State()
 		targets, err := q.targets(ctx)
-		said := fmt.Sprintf("%s knows no definition of %s, though the word is in %s. Grep finds it as text.", q.server.name, q.name, source.Count(len(q.mentioning), "file"))
+		said := fmt.Sprintf("%s knows no definition of %s, though the word is in %s. Grep finds it as text.", q.server.name, q.name, plural.Of(len(q.mentioning), "file"))
 		if err == nil && len(targets) > 0 {
 			said, err = answer(ctx, q, targets)
 		}

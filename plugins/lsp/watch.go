@@ -17,8 +17,6 @@ import (
 
 const (
 	maxErrors = 8
-	// maxBefore is the size above which the host does not send a file's old content.
-	maxBefore = 2 << 20
 	// rest is how long writes go unchecked after one that waited in vain, so that
 	// many files written at once pay for a cold server only once.
 	rest = 5 * time.Second
@@ -42,12 +40,8 @@ func (all servers) afterWrite(ctx context.Context, call *sdk.Call, written sdk.W
 	if err != nil || wait == 0 || s == nil {
 		return "", err
 	}
-	file, _, err := tree.Stat(call, written.Path)
-	if err != nil {
-		return "", nil
-	}
-	after, err := source.Load(file)
-	if err != nil || !written.Created && written.Before == nil && len(after.Text) > maxBefore {
+	after, ok := source.LoadWritten(call, written)
+	if !ok {
 		return "", nil
 	}
 	limited, cancel := context.WithTimeout(ctx, wait)

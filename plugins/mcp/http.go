@@ -102,7 +102,7 @@ func (r remote) judge(status int, inSession bool) error {
 	answered := fmt.Sprintf("it answered %d %s", status, http.StatusText(status))
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("%s; the user must give it a key under [mcp.%s.headers], as Bulkhead does not sign in by OAuth", answered, tableKey(r.name))
+		return fmt.Errorf("%s; the user must give it a key under [mcp.%q.headers], as Bulkhead does not sign in by OAuth", answered, r.name)
 	// The protocol asks for 404, and the reference servers send 400.
 	case inSession && (status == http.StatusNotFound || status == http.StatusBadRequest):
 		return fmt.Errorf("%w (%s)", errForgotten, answered)

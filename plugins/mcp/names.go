@@ -3,7 +3,6 @@ package mcp
 import (
 	"crypto/sha256"
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -42,14 +41,6 @@ func plain(name string) string {
 		}
 		return '_'
 	}, name)
-}
-
-// tableKey writes a server's name as the settings must have it.
-func tableKey(name string) string {
-	if plain(name) == name {
-		return name
-	}
-	return strconv.Quote(name)
 }
 
 // fit cleans distinct names and keeps them distinct, in any letter case. One that

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/sdk"
+	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
 
@@ -48,21 +50,21 @@ type arguments struct {
 func run(ctx context.Context, call *sdk.Call, args arguments) (sdk.Result, error) {
 	files, skipped, err := tree.Files(ctx, call, args.Path)
 	if err != nil {
-		return sdk.Result{}, err
+		return sdk.Result{}, tree.Suggest(ctx, call, err)
 	}
 	files, names := applyPattern(files, args.Pattern)
-	call.Progress("outlining " + source.Count(len(files), "file"))
+	call.Progress("outlining " + plural.Of(len(files), "file"))
 	limited, cancel := context.WithTimeout(ctx, source.CallTime)
 	defer cancel()
 
 	footer := skipped.String()
 	room := min(call.Budget.Bytes, call.Budget.Scale(15, 120, 2500)*bytesPerLine) - len(footer) - 1
 	p := page{passed: source.Groups{}, room: room, detailed: len(files) == 1 || names != nil}
-	p.gather(limited, rank(limited, files), names)
+	p.gather(limited, rank(limited, names.narrow(limited, files)), names)
 	lines := p.lines()
 	switch {
 	case names != nil && len(p.entries) == 0:
-		lines = slices.Insert(lines, 0, fmt.Sprintf("No symbol's name matches %q; Grep searches all the text.", source.Clip(args.Pattern, 80)))
+		lines = slices.Insert(lines, 0, fmt.Sprintf("No symbol's name matches %q; Grep searches all the text.", text.Clip(args.Pattern, 80)))
 	case len(files) == 0:
 		lines = append(lines, "No files found.")
 	}

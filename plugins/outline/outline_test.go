@@ -108,11 +108,22 @@ func TestFileAndPattern(t *testing.T) {
 		{Pattern: "*.md"}:      "notes.md\n1 Totals",
 		{Pattern: "*.rs"}:      "No files found.",
 		{Pattern: "secret"}:    `No symbol's name matches "secret"; Grep searches all the text.`,
-		{Path: "gone"}:         "gone does not exist",
+		{Path: "gone"}:         "gone does not exist, and nothing has a similar name",
 	} {
 		if got := outline(t, shop, args); got != want {
 			t.Errorf("%+v gave:\n%s", args, got)
 		}
+	}
+}
+
+func TestPatternLooksIntoEveryEncodingAndListsWhatItCannot(t *testing.T) {
+	files := map[string]string{
+		"wide.go":   sdktest.Encode(t, "utf-16le", "\uFEFFpackage a\r\nfunc Total() {}\r\n"),
+		"other.go":  "package a\nfunc Other() {}",
+		"binary.go": "\x00\x01\x02",
+	}
+	if got := outline(t, files, arguments{Pattern: "total"}); got != "wide.go\n2 func Total() {}\nNot outlined (binary): binary.go" {
+		t.Error(got)
 	}
 }
 
@@ -166,5 +177,22 @@ func TestALongFileIsCutAndCounted(t *testing.T) {
 	expect(t, got, "T:2{Method0():3", "Last():403", fmt.Sprintf(" +%d more", 400-strings.Count(got, "Method")))
 	if len(got) > 1000 {
 		t.Errorf("%d bytes", len(got))
+	}
+}
+
+// BenchmarkManyFiles outlines 30,000 small files, of which few fit and few hold the name.
+func BenchmarkManyFiles(b *testing.B) {
+	kit := sdktest.New(b, Plugin(), nil)
+	for i := range 30_000 {
+		kit.SetFile(fmt.Sprintf("p%d/f%d.go", i/20, i), fmt.Sprintf("package a\nimport \"m/p%d\"\nfunc F%d() {}\n", i%100, i))
+	}
+	for name, args := range map[string]arguments{"folder": {}, "pattern": {Pattern: "F4242"}} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if got := kit.Run("Outline", args); got.Failed {
+					b.Fatal(got.Text)
+				}
+			}
+		})
 	}
 }

@@ -75,9 +75,6 @@ func (p *page) read(ctx context.Context, doc source.Document, names *filter) (en
 	if !symbol.Supports(doc.Language) {
 		return entry{}, source.ErrNoParser
 	}
-	if names.rulesOut(doc.Text) {
-		return entry{}, nil
-	}
 	symbols, err := symbol.Find(ctx, doc)
 	if names != nil {
 		symbols = names.keep(symbols)

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"example.com/bulkhead/plugins/internal/search"
+	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/outline/internal/symbol"
 	"example.com/bulkhead/sdk/tree"
 )
@@ -15,9 +18,9 @@ import (
 // filter picks symbols by name.
 type filter struct {
 	name *regexp.Regexp
-	// anywhere matches the text of each file that can hold such a name, so that the
-	// rest need no parsing.
-	anywhere *regexp.Regexp
+	// anywhere matches a line of each file that can hold such a name, so that the
+	// rest need no parsing. It is nil if any file can.
+	anywhere *search.Pattern
 }
 
 // applyPattern narrows files if pattern is a glob, and otherwise returns a filter.
@@ -38,13 +41,26 @@ func applyPattern(files []tree.File, pattern string) ([]tree.File, *filter) {
 	}
 	f := &filter{name: name}
 	if loose := strings.Trim(pattern, "^$"); !strings.ContainsAny(loose, "^$ #") {
-		f.anywhere, _ = regexp.Compile("(?i)" + loose) // nil if the trimming broke it
+		f.anywhere, _ = search.Compile(loose, true) // nil if the trimming broke it
 	}
 	return files, f
 }
 
-func (f *filter) rulesOut(text string) bool {
-	return f != nil && f.anywhere != nil && !f.anywhere.MatchString(text)
+// narrow drops the files that cannot hold the name. One that cannot be searched
+// stays, to be listed with its reason.
+func (f *filter) narrow(ctx context.Context, files []tree.File) []tree.File {
+	if f == nil || f.anywhere == nil {
+		return files
+	}
+	source.InParallel(len(files), func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		if _, count, err := f.anywhere.File(ctx, files[i].Abs, 0); err == nil && count == 0 {
+			files[i] = tree.File{}
+		}
+	})
+	return slices.DeleteFunc(files, func(file tree.File) bool { return file == tree.File{} })
 }
 
 // keep returns the symbols that match, with their members and those around them.

@@ -18,6 +18,8 @@ import (
 const (
 	// headSize is how far into a file imports are looked for.
 	headSize = 8 << 10
+	// sampleSize is how many files' imports are enough to tell which are most imported.
+	sampleSize = 10_000
 	// checkout is how much newer than the rest a file must be to count as changed:
 	// a fresh clone gives every file a slightly different time.
 	checkout = time.Minute
@@ -25,13 +27,16 @@ const (
 
 type candidate struct {
 	tree.File
-	modified time.Time
-	size     int64
+	// order is the place by path, which breaks ties.
+	order, depth int
+	modified     time.Time
+	size         int64
 	// imports are the words in the file's import lines.
 	imports []string
 	uses    float64
 	// aside is set for tests, documents and data.
 	aside bool
+	taken bool
 }
 
 // rank orders files by taking in turn the most imported and the most recently changed.
@@ -40,19 +45,21 @@ func rank(ctx context.Context, files []tree.File) []tree.File {
 		return files
 	}
 	used := make([]*candidate, len(files))
-	source.InParallel(len(files), func(i int) { used[i] = inspect(ctx, files[i]) })
-	countUses(used)
-	slices.SortStableFunc(used, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(b.uses, a.uses), cmp.Compare(a.depth(), b.depth()), cmp.Compare(b.size, a.size))
+	stride := 1 + (len(files)-1)/sampleSize
+	source.InParallel(len(files), func(i int) {
+		used[i] = inspect(ctx, files[i], i%stride == 0)
+		used[i].order = i
 	})
+	countUses(used)
+	slices.SortFunc(used, byUse)
 	recent := slices.Clone(used)
-	slices.SortStableFunc(recent, func(a, b *candidate) int { return b.modified.Compare(a.modified) })
+	slices.SortFunc(recent, func(a, b *candidate) int { return cmp.Or(b.modified.Compare(a.modified), byUse(a, b)) })
 	usual := recent[len(recent)/2].modified.Add(checkout)
 
-	ranked, taken := make([]tree.File, 0, len(files)), map[*candidate]bool{}
+	ranked := make([]tree.File, 0, len(files))
 	take := func(c *candidate) {
-		if !taken[c] {
-			ranked, taken[c] = append(ranked, c.File), true
+		if !c.taken {
+			ranked, c.taken = append(ranked, c.File), true
 		}
 	}
 	for i := range used {
@@ -64,18 +71,20 @@ func rank(ctx context.Context, files []tree.File) []tree.File {
 	return ranked
 }
 
-func (c *candidate) depth() int { return strings.Count(c.Path, "/") }
+func byUse(a, b *candidate) int {
+	return cmp.Or(cmp.Compare(b.uses, a.uses), a.depth-b.depth, cmp.Compare(b.size, a.size), a.order-b.order)
+}
 
-func inspect(ctx context.Context, file tree.File) *candidate {
+func inspect(ctx context.Context, file tree.File, sampled bool) *candidate {
 	isCode := language.ByName(file.Path).IsCode()
-	c := &candidate{File: file, aside: !isCode || isTest(file.Path)}
+	c := &candidate{File: file, depth: strings.Count(file.Path, "/"), aside: !isCode || isTest(file.Path)}
 	if ctx.Err() != nil {
 		return c
 	}
 	if info, err := os.Stat(file.Abs); err == nil {
 		c.modified, c.size = info.ModTime(), info.Size()
 	}
-	if isCode {
+	if isCode && sampled {
 		head, _ := source.Head(file, headSize) // an unreadable file is listed when its turn comes
 		c.imports = importedWords(string(head))
 	}
@@ -116,14 +125,19 @@ func countUses(candidates []*candidate) {
 		for _, word := range c.imports {
 			imports[word]++
 		}
-		if place := [2]string{path.Dir(c.Path), c.importName()}; !c.aside && !seen[place] {
-			seen[place] = true
-			sharers[c.importName()]++
+	}
+	for _, c := range candidates {
+		if name := c.importName(); !c.aside && imports[name] > 0 {
+			if place := [2]string{path.Dir(c.Path), name}; !seen[place] {
+				seen[place] = true
+				sharers[name]++
+			}
 		}
 	}
 	for _, c := range candidates {
 		if c.uses = -1; !c.aside {
-			c.uses = imports[c.importName()] / sharers[c.importName()]
+			name := c.importName()
+			c.uses = imports[name] / max(sharers[name], 1)
 		}
 	}
 }

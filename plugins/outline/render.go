@@ -7,6 +7,7 @@ import (
 
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/outline/internal/symbol"
+	"example.com/bulkhead/sdk/text"
 )
 
 // maxSignature is enough for all but the longest lines of source.
@@ -109,6 +110,6 @@ func detail(symbols []symbol.Symbol, lines []string) string {
 // signature returns a symbol's line of source, if that says more than its name.
 // A value is left out: it can be long, or a secret.
 func signature(s symbol.Symbol, line string) (string, bool) {
-	text := strings.TrimRight(strings.TrimSpace(source.Clip(line, maxSignature)), " {:")
-	return text, s.Kind != symbol.Value && s.Kind != symbol.Label && strings.Contains(text, strings.Fields(s.Name)[0])
+	shown := strings.TrimRight(strings.TrimSpace(text.Clip(line, maxSignature)), " {:")
+	return shown, s.Kind != symbol.Value && s.Kind != symbol.Label && strings.Contains(shown, strings.Fields(s.Name)[0])
 }

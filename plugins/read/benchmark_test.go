@@ -76,3 +76,21 @@ func BenchmarkGrepBesideRipgrep(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLargeFile reads the end of a 100 MB file, and searches it.
+func BenchmarkLargeFile(b *testing.B) {
+	for _, form := range []struct{ name, charset, newline string }{{"lines", "utf-8", "\n"}, {"one-line", "utf-8", " "}, {"cp949", "euc-kr", "\r\n"}} {
+		line := sdktest.Encode(b, form.charset, "value = compute(alpha, beta) # 설정 파일을 읽는다"+form.newline)
+		kit := sdktest.New(b, read.Plugin(), map[string]string{"a": strings.Repeat(line, 100e6/len(line)) + "needle"})
+		for tool, args := range map[string]string{"Read": `{"file_path":"a","offset":-2}`, "Grep": `{"pattern":"NEEDLE","ignore_case":true}`} {
+			b.Run(form.name+"/"+tool, func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if got := kit.Run(tool, args); got.Failed {
+						b.Fatal(got.Text)
+					}
+				}
+			})
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/plugins/internal/search"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
@@ -53,7 +54,7 @@ func (f *findings) search(ctx context.Context, pattern *search.Pattern, file tre
 		f.counts[file.Path] = count
 	}
 	if f.searched++; f.searched%progressEvery == 0 {
-		f.call.Progress("searched " + plural(f.searched, "file"))
+		f.call.Progress("searched " + plural.Of(f.searched, "file"))
 	}
 	if len(lines) > 0 {
 		f.lines[file.Path] = lines
@@ -99,16 +100,16 @@ func (f *findings) result(note string, skipped tree.Skipped) sdk.Result {
 	}
 	var summary, binary string
 	if len(f.counts) == 0 {
-		summary = "No matches in " + plural(f.searched, "file") + "."
+		summary = "No matches in " + plural.Of(f.searched, "file") + "."
 	} else if len(unseen) > 0 {
 		total := 0
 		for _, count := range unseen {
 			total += count
 		}
-		summary = fmt.Sprintf("%d more in %s, most in %s. Narrow the pattern, path or glob.", total, plural(len(unseen), "file"), busiest(unseen))
+		summary = fmt.Sprintf("%d more in %s, most in %s. Narrow the pattern, path or glob.", total, plural.Of(len(unseen), "file"), busiest(unseen))
 	}
 	if f.binary > 0 {
-		binary = plural(f.binary, "binary file") + " not searched."
+		binary = plural.Of(f.binary, "binary file") + " not searched."
 	}
 	skipped.Unreadable = slices.Sorted(slices.Values(append(skipped.Unreadable, f.unreadable...)))
 	return out.result(note, summary, skipped.String(), binary)

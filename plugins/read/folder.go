@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/tree"
 )
@@ -33,7 +34,7 @@ func listFolder(call *sdk.Call, folder tree.File, args readArgs) (sdk.Result, er
 	out := newListing(call, within(pathRows(call), args.Limit))
 	start := min(max(args.Offset, 1)-1, len(names))
 	end := start + out.addAll(names[start:])
-	note := fmt.Sprintf("Folder %s holds %s.", folder.Path, plural(len(names), "item"))
+	note := fmt.Sprintf("Folder %s holds %s.", folder.Path, plural.Of(len(names), "item"))
 	if end < len(names) {
 		note += fmt.Sprintf(" More: offset=%d", end+1)
 	}

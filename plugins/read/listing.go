@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
 )
@@ -66,18 +67,10 @@ func within(rows, limit int) int {
 	return rows
 }
 
-// plural says "1 file" or "2 files".
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // byteSize says "120 bytes" or "1.5 MB".
 func byteSize(n int64) string {
 	if n < 1000 {
-		return plural(int(n), "byte")
+		return plural.Of(int(n), "byte")
 	}
 	size, units := float64(n)/1000, "kMGT"
 	for ; size >= 1000 && len(units) > 1; units = units[1:] {

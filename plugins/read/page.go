@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
 )
@@ -33,7 +34,7 @@ func (s source) show(ctx context.Context, call *sdk.Call, args readArgs) (sdk.Re
 		if total == 0 {
 			return sdk.Textf("[%s is empty.]", s.path), nil
 		}
-		return sdk.Result{}, fmt.Errorf("offset %d is past the end: %s has %s", p.first, s.path, plural(total, "line"))
+		return sdk.Result{}, fmt.Errorf("offset %d is past the end: %s has %s", p.first, s.path, plural.Of(total, "line"))
 	}
 	column := 1 + r.skipCharacters(max(args.Column, 1)-1)
 	p.fill(r, column)

@@ -49,12 +49,8 @@ func testCommand(call *sdk.Call) string {
 }
 
 func (p project) file(name string) (tree.File, bool) {
-	abs, err := p.call.Resolve(name)
-	if err != nil {
-		return tree.File{}, false
-	}
-	info, err := os.Stat(abs)
-	return tree.File{Abs: abs}, err == nil && info.Mode().IsRegular()
+	file, info, err := tree.Stat(p.call, name)
+	return file, err == nil && !info.IsDir()
 }
 
 func (p project) has(names ...string) bool {

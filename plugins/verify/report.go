@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/verify/internal/check"
+	"example.com/bulkhead/sdk/text"
 )
 
 const (
@@ -51,7 +53,7 @@ func newReport(outcomes []source.Outcome[[]check.Finding]) *report {
 func describe(path string, findings []check.Finding) string {
 	var lines []string
 	for _, f := range findings[:min(len(findings), perFile)] {
-		line := fmt.Sprintf("%s:%d: %s", source.Name(path), f.Line, source.Clip(strings.Join(strings.Fields(f.Message), " "), maxMessage))
+		line := fmt.Sprintf("%s:%d: %s", source.Name(path), f.Line, text.Clip(strings.Join(strings.Fields(f.Message), " "), maxMessage))
 		if !f.Proven() {
 			line += " (" + string(f.Doubt) + ")"
 		}
@@ -75,7 +77,7 @@ func (r *report) text(room int) string {
 
 // fit returns the items that room holds, and counts the rest.
 func fit(items []string, room int, noun string) []string {
-	rest := func(n int) string { return "And " + source.Count(n, "more "+noun) + "; give paths to see them." }
+	rest := func(n int) string { return "And " + plural.Of(n, "more "+noun) + "; give paths to see them." }
 	room -= len(rest(len(items))) + 1
 	for i, item := range items {
 		if room -= len(item) + 1; room < 0 {

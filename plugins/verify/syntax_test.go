@@ -9,6 +9,7 @@ import (
 	"example.com/bulkhead/plugins/verify/internal/check"
 	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/sdktest"
+	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
 
@@ -145,7 +146,7 @@ func TestValidCodeThatParsersRejectIsNotBroken(t *testing.T) {
 		{"a.md", "```\nopen"},
 	} {
 		if got := verifyOne(t, s); got.Failed {
-			t.Errorf("%q gave:\n%s", source.Clip(s.text, 100), got.Text)
+			t.Errorf("%q gave:\n%s", text.Clip(s.text, 100), got.Text)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/bulkhead/plugins/internal/plural"
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/verify/internal/check"
 	"example.com/bulkhead/sdk"
@@ -46,7 +47,7 @@ func run(ctx context.Context, call *sdk.Call, args arguments) (sdk.Result, error
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	call.Progress("checking " + source.Count(len(chosen.files), "file"))
+	call.Progress("checking " + plural.Of(len(chosen.files), "file"))
 	limited, cancel := context.WithTimeout(ctx, source.CallTime)
 	defer cancel()
 	r := newReport(source.Each(limited, chosen.files, checker(call)))

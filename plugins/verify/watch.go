@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,11 +10,7 @@ import (
 	"example.com/bulkhead/plugins/internal/source"
 	"example.com/bulkhead/plugins/verify/internal/check"
 	"example.com/bulkhead/sdk"
-	"example.com/bulkhead/sdk/tree"
 )
-
-// maxBefore is the size above which the host does not send a file's old content.
-const maxBefore = 2 << 20
 
 // version is a file with what is wrong with it.
 type version struct {
@@ -27,14 +22,10 @@ type version struct {
 // afterWrite reports what a write broke. About a file that it cannot check it
 // says nothing: that is no news of this write, and Verify lists it.
 func afterWrite(ctx context.Context, call *sdk.Call, written sdk.Written) (string, error) {
-	abs, err := call.Resolve(written.Path)
-	if err != nil {
+	doc, ok := source.LoadWritten(call, written)
+	if !ok {
 		return "", nil
 	}
-	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() || !written.Created && written.Before == nil && info.Size() > maxBefore {
-		return "", nil
-	}
-	file := tree.File{Abs: abs, Path: written.Path}
 	examine := func(doc source.Document, err error) (v version) {
 		if err == nil {
 			v.findings, _ = source.Guard(ctx, doc, checker(call))
@@ -42,13 +33,13 @@ func afterWrite(ctx context.Context, call *sdk.Call, written sdk.Written) (strin
 		v.language, v.lines = doc.Language, doc.Lines()
 		return v
 	}
-	after := examine(source.Load(file))
+	after := examine(doc, nil)
 	if len(after.findings) == 0 {
 		return "", nil
 	}
 	var before version
 	if len(written.Before) > 0 {
-		before = examine(source.Decode(file, written.Before))
+		before = examine(source.Decode(doc.File, written.Before))
 	}
 	return describe(written.Path, introduced(before, after)), nil
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"example.com/bulkhead/plugins/internal/plural"
 )
 
 // Groups holds paths under headings such as "Not checked (binary)".
@@ -44,28 +46,31 @@ func list(paths []string, room int) string {
 		deepest = max(deepest, strings.Count(p, "/"))
 	}
 	items := fold(paths, deepest+1)
-	for depth := min(deepest, maxFolders); depth > 0 && len(join(items)) > room; depth-- {
+	for depth := min(deepest, maxFolders); depth > 0 && !fits(items, room); depth-- {
 		folded := fold(paths, depth)
 		if len(folded) == 1 {
 			break // some names say more than a lone count
 		}
 		items = folded
 	}
-	if all := join(items); len(all) <= room {
-		return all
+	if fits(items, room) {
+		return join(items)
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return b.files - a.files })
 	room -= len(fmt.Sprintf(" and %d more", len(paths)))
-	shown := sort.Search(len(items), func(i int) bool { return len(join(items[:i+1])) > room })
+	shown := sort.Search(len(items), func(i int) bool { return !fits(items[:i+1], room) })
 	left := len(paths)
 	for _, item := range items[:shown] {
 		left -= item.files
 	}
 	if shown == 0 {
-		return Count(left, "file")
+		return plural.Of(left, "file")
 	}
 	return fmt.Sprintf("%s and %d more", join(items[:shown]), left)
 }
+
+// fits spares the joining of far too many items.
+func fits(items []item, room int) bool { return len(items) <= room && len(join(items)) <= room }
 
 // item is a file, or a folder that stands for several.
 type item struct {
@@ -85,14 +90,24 @@ func (i item) split() (folder, name string) {
 // fold cuts sorted paths to their first depth parts.
 func fold(paths []string, depth int) (items []item) {
 	for _, p := range paths {
-		parts := strings.SplitAfterN(p, "/", depth+1)
-		p = strings.Join(parts[:min(depth, len(parts))], "")
+		p = leading(p, depth)
 		if len(items) == 0 || items[len(items)-1].path != p {
 			items = append(items, item{path: p})
 		}
 		items[len(items)-1].files++
 	}
 	return items
+}
+
+func leading(p string, parts int) string {
+	for i := range len(p) {
+		if p[i] == '/' {
+			if parts--; parts == 0 {
+				return p[:i+1]
+			}
+		}
+	}
+	return p
 }
 
 // join names each folder once, as in "a.png, docs/{b.png, c.png}".
@@ -119,20 +134,4 @@ func Name(file string) string {
 		return strconv.Quote(file)
 	}
 	return file
-}
-
-// Count writes a number with its noun: "1 file", "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// Clip shortens text to about n bytes, between characters.
-func Clip(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:max(0, n)], "") + "…"
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/bulkhead/plugins/internal/language"
+	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
@@ -26,6 +27,8 @@ const (
 	// minifiedSize spares a short file that is one long line.
 	minifiedSize = 4 << 10
 	shebangSize  = 128
+	// maxBefore is the size above which the host does not send a file's old content.
+	maxBefore = 2 << 20
 )
 
 // Errors of this package are reasons, worded to head a list of files.
@@ -64,6 +67,17 @@ func Load(file tree.File) (Document, error) {
 		return Document{}, err
 	}
 	return Decode(file, content)
+}
+
+// LoadWritten is [Load] for a file that was just written. It reports false if the file
+// is not fit to parse, or if what it held before is not known.
+func LoadWritten(call *sdk.Call, written sdk.Written) (Document, bool) {
+	file, info, err := tree.Stat(call, written.Path)
+	if err != nil || !written.Created && written.Before == nil && info.Size() > maxBefore {
+		return Document{}, false
+	}
+	doc, err := Load(file)
+	return doc, err == nil
 }
 
 // Head returns the first n bytes of a file.

@@ -7,6 +7,7 @@ import (
 
 	"example.com/bulkhead/plugins/internal/language"
 	"example.com/bulkhead/plugins/internal/source"
+	"example.com/bulkhead/sdk/text"
 )
 
 // Kind is a class of symbols.
@@ -83,6 +84,6 @@ func Count(symbols []Symbol) int {
 const maxName = 80
 
 // tidy makes free text fit on a part of one line.
-func tidy(text string) string {
-	return source.Clip(strings.Join(strings.Fields(text), " "), maxName)
+func tidy(name string) string {
+	return text.Clip(strings.Join(strings.Fields(name), " "), maxName)
 }
