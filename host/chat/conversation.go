@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.com/bulkhead/config"
@@ -95,8 +94,7 @@ func (c *Chat) clear(context.Context, string) error {
 
 func (c *Chat) history(ctx context.Context, id string) error {
 	if id == "" {
-		all, err := c.History.List()
-		all = slices.DeleteFunc(all, func(s history.Summary) bool { return s.Parent != "" })
+		all, err := c.History.WithPerson()
 		if err != nil || len(all) == 0 {
 			return errors.Join(err, errors.New(c.T("there is no saved conversation in this folder")))
 		}

@@ -39,8 +39,7 @@ func bundleListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the bundles that can be chosen", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withoutBundle(func(cmd *cobra.Command, _ []string, project *session.Project) error {
-		bundles := config.ListBundles(config.Options{Dirs: project.Dirs, Workspace: project.Root.Dir(), Trusted: project.Trust().Trusted})
-		return list(cmd.OutOrStdout(), *asJSON, bundles, []string{"NAME", "VERSION", "ORIGIN", "EXTENDS", "DESCRIPTION"}, func(b config.Bundle) []string {
+		return list(cmd.OutOrStdout(), *asJSON, project.Bundles(), []string{"NAME", "VERSION", "ORIGIN", "EXTENDS", "DESCRIPTION"}, func(b config.Bundle) []string {
 			if b.Problem != "" {
 				cmd.PrintErrln(terminal.Safe(b.Problem))
 				b.Description = "cannot be read"

@@ -68,3 +68,19 @@ func list[T any](out io.Writer, asJSON bool, items []T, heading []string, row fu
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// family is a command that only holds others. Unless it can run, cobra answers a
+// misspelt member with help and success.
+func family(name, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(members...)
+	return cmd
+}
+
+// conclude prints text unless there is an error, which it returns.
+func conclude(cmd *cobra.Command, err error, text string) error {
+	if err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), text)
+	}
+	return err
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,11 +24,10 @@ func historyCommand() *cobra.Command {
 		if len(args) == 1 {
 			return printConversation(cmd.OutOrStdout(), *asJSON, project.History, args[0])
 		}
-		all, err := project.History.List()
+		all, err := project.History.WithPerson()
 		if err != nil {
 			return err
 		}
-		all = slices.DeleteFunc(all, func(s history.Summary) bool { return s.Parent != "" })
 		return list(cmd.OutOrStdout(), *asJSON, all, []string{"ID", "UPDATED", "REQUEST"}, func(s history.Summary) []string {
 			return []string{s.ID, s.Updated.Format("2006-01-02 15:04"), s.Title}
 		})

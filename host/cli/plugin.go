@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,44 +20,6 @@ func init() {
 		return family("plugin", "Write, test, install and list plugins",
 			pluginNewCommand(), pluginInstallCommand(), pluginListCommand(), pluginRemoveCommand(), pluginTrialCommand())
 	})
-}
-
-// family is a command that only holds others. Unless it can run, cobra answers a
-// misspelt member with help and success.
-func family(name, short string, members ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(members...)
-	return cmd
-}
-
-// confirmer asks on standard error and reads standard input. Only the --yes flag
-// answers for the user: yes in the settings or the environment is about commands.
-func confirmer(cmd *cobra.Command) install.Confirm {
-	input := bufio.NewReader(cmd.InOrStdin())
-	return func(text, question string) error {
-		cmd.PrintErr(terminal.Safe(text))
-		if yes, _ := cmd.Flags().GetBool("yes"); yes {
-			return nil
-		}
-		cmd.PrintErr(question, " [y/N] ")
-		answers := make(chan string, 1)
-		go func() {
-			line, _ := input.ReadString('\n')
-			answers <- line
-		}()
-		select {
-		case <-cmd.Context().Done():
-			return cmd.Context().Err()
-		case answer := <-answers:
-			if answer == "" {
-				cmd.PrintErrln()
-				return errors.New("there was no answer, so nothing was done; in a script, add --yes")
-			} else if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-				return errors.New("nothing was done")
-			}
-			return nil
-		}
-	}
 }
 
 const offlineBuild = "The first build downloads gRPC and other libraries. For a machine with no network, run\n" +

@@ -37,7 +37,7 @@ func setupCommand() *cobra.Command {
 }
 
 func setUp(cmd *cobra.Command, args []string, project *session.Project) (err error) {
-	chosen, menu := profile.Typed(project.Config), menu{cmd, bufio.NewScanner(cmd.InOrStdin())}
+	chosen, menu := profile.Typed(project.Config), menu{cmd, bufio.NewReader(cmd.InOrStdin())}
 	if chosen.URL == "" {
 		if chosen.URL, err = menu.pickServer(server.Scan(cmd.Context(), project.Config.Policy)); err != nil {
 			return err
@@ -66,7 +66,7 @@ func setUp(cmd *cobra.Command, args []string, project *session.Project) (err err
 // menu asks numbered questions on the command's streams.
 type menu struct {
 	cmd   *cobra.Command
-	input *bufio.Scanner
+	input *bufio.Reader
 }
 
 func (m menu) pickServer(found []server.Found) (string, error) {
@@ -91,18 +91,12 @@ func (m menu) pick(flag string, labels []string) (int, error) {
 	}
 	for {
 		m.cmd.PrintErrf("Which %s (1 to %d)? ", flag, len(labels))
-		read := make(chan bool, 1)
-		go func() { read <- m.input.Scan() }()
-		select {
-		case <-m.cmd.Context().Done():
-			return 0, m.cmd.Context().Err()
-		case more := <-read:
-			if !more {
-				m.cmd.PrintErrln()
-				return 0, fmt.Errorf("nothing was chosen; pass --%s", flag)
-			}
+		answer, err := readAnswer(m.cmd, m.input)
+		if errors.Is(err, errNoAnswer) {
+			return 0, fmt.Errorf("nothing was chosen; pass --%s", flag)
+		} else if err != nil {
+			return 0, err
 		}
-		answer := strings.TrimSpace(m.input.Text())
 		if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(labels) {
 			return n - 1, nil
 		}

@@ -59,14 +59,6 @@ any of those files changes. In a script, answer with --yes.`,
 	return cmd
 }
 
-// conclude prints text unless there is an error, which it returns.
-func conclude(cmd *cobra.Command, err error, text string) error {
-	if err == nil {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), text)
-	}
-	return err
-}
-
 func offerTrust(cmd *cobra.Command, options config.Options, status trust.Status, ask bool) error {
 	grant, err := trust.Offer(options.Dirs, options.Workspace)
 	if err != nil {

@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,8 +19,6 @@ const (
 	viaRun      = "run"
 	viaTerminal = "terminal"
 	viaEditor   = "acp"
-	// finished is the model's last word.
-	finished = "Finished."
 )
 
 // trial is one case through one interface.
@@ -109,15 +103,6 @@ func (t *trial) small() {
 	t.time("small: diff", func() { t.ask("/diff", "+two") })
 	t.time("small: undo", func() { t.ask("/undo", "restored") })
 	t.timeOpen("small: exit", t.leave)
-}
-
-// prose is about size bytes of lines that all differ.
-func prose(size int) string {
-	var text strings.Builder
-	for i := 0; text.Len() < size; i++ {
-		fmt.Fprintf(&text, "Line %d tells of **item** %x, with `code(%d)` and some more words.\n", i, i*7919, i%977)
-	}
-	return text.String()
 }
 
 func (t *trial) largeFile() {
@@ -238,30 +223,4 @@ func (t *trial) longReply() {
 		t.time("1 MB reply, 4 bytes a piece, "+c[0], func() { t.ask("go", finished) })
 		t.leave()
 	}
-}
-
-// streamer starts a server that sends text in pieces the size of tokens.
-func streamer(t testing.TB, text string) (url string) {
-	var events strings.Builder
-	piece := func(text string) {
-		fmt.Fprintf(&events, "data: {\"choices\":[{\"delta\":{\"content\":%q}}]}\n\n", text)
-	}
-	for ; text != ""; text = text[min(len(text), 4):] {
-		piece(text[:min(len(text), 4)])
-	}
-	piece("\n" + finished)
-	events.WriteString("data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"mock"}]}`) })
-	routes.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
-		if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte(`"content":"."`)) {
-			http.Error(w, "no warming", http.StatusBadRequest)
-		} else {
-			fmt.Fprint(w, events.String())
-		}
-	})
-	server := httptest.NewServer(routes)
-	t.Cleanup(server.Close)
-	return server.URL + "/v1"
 }

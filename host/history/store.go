@@ -30,6 +30,8 @@ type Summary struct {
 	ID      string    `json:"id"`
 	Updated time.Time `json:"updated"`
 	Title   string    `json:"title"`
+	// Workspace is empty if the header is damaged.
+	Workspace string `json:"-"`
 	// Parent and Worker are set for a worker's conversation.
 	Parent string `json:"parent,omitempty"`
 	Worker string `json:"worker,omitempty"`
@@ -80,16 +82,17 @@ func (s Store) Open(id string) (*Log, error) {
 
 // Latest loads the conversation with the person that changed last.
 func (s Store) Latest() (*Log, error) {
+	all, err := s.WithPerson()
+	if err != nil || len(all) == 0 {
+		return nil, cmp.Or(err, errors.New("this folder has no conversation to continue; start one without --continue"))
+	}
+	return s.Open(all[0].ID)
+}
+
+// WithPerson is List without the workers' conversations.
+func (s Store) WithPerson() ([]Summary, error) {
 	all, err := s.List()
-	if err != nil {
-		return nil, err
-	}
-	for _, summary := range all {
-		if summary.Parent == "" {
-			return s.Open(summary.ID)
-		}
-	}
-	return nil, errors.New("this folder has no conversation to continue; start one without --continue")
+	return slices.DeleteFunc(all, func(one Summary) bool { return one.Parent != "" }), err
 }
 
 // List returns all conversations, the latest first. It reads one line of each.
@@ -127,7 +130,7 @@ func (s *Summary) read(path string) error {
 	}
 	r, err := decode(line)
 	if h := r.Header; h != nil {
-		s.Title, s.Parent, s.Worker = h.Title, h.Parent, h.Worker
+		s.Title, s.Workspace, s.Parent, s.Worker = h.Title, h.Workspace, h.Parent, h.Worker
 	}
 	return err
 }

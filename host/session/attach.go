@@ -113,7 +113,7 @@ func (s *Session) contentOf(name string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return []byte(strings.Join(s.entries(root, rel), "\n")), nil
+		return []byte(strings.Join(s.entries(root.FS(), root.Name(), rel), "\n")), nil
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a plain file")
 	case info.Size() > maxAttachment:
@@ -127,12 +127,12 @@ func (s *Session) contentOf(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxAttachment))
 }
 
-// entries names what is in a folder and not hidden. Folders end in a slash.
-func (s *Session) entries(root *os.Root, rel string) []string {
-	all, _ := fs.ReadDir(root.FS(), rel)
+// entries names what is in a folder below dir and not hidden. Folders end in a slash.
+func (s *Session) entries(files fs.FS, dir, rel string) []string {
+	all, _ := fs.ReadDir(files, rel)
 	var names []string
 	for _, entry := range all {
-		if root.Name() == s.Root.Dir() && s.gate.Hides(path.Join(rel, entry.Name())) {
+		if dir == s.Root.Dir() && s.gate.Hides(path.Join(rel, entry.Name())) {
 			continue
 		}
 		if entry.IsDir() {
@@ -151,5 +151,6 @@ func (s *Session) Attachable(dir string) []string {
 		return nil
 	}
 	defer root.Close()
-	return s.entries(root, rel)
+	// A root would look at every entry, and these names reach only the person.
+	return s.entries(os.DirFS(root.Name()), root.Name(), rel)
 }

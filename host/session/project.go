@@ -3,15 +3,11 @@
 package session
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
@@ -132,70 +128,4 @@ func (p *Project) Close() error {
 
 func historyIn(stateDir string) history.Store {
 	return history.Store{Dir: filepath.Join(stateDir, "conversations")}
-}
-
-// Conversation is a saved conversation with the person.
-type Conversation struct {
-	history.Summary
-	Workspace string
-}
-
-// Conversations lists those of the workspace at dir or, if that is empty, of every
-// workspace. The latest comes first.
-func Conversations(dir string) (all []Conversation, err error) {
-	stateDirs, err := stateDirsOf(dir)
-	for _, stateDir := range stateDirs {
-		store, folder := historyIn(stateDir), dir
-		summaries, listErr := store.List()
-		err = cmp.Or(err, listErr)
-		for _, summary := range summaries {
-			if folder == "" {
-				folder = workspaceOf(store.Path(summary.ID))
-			}
-			if summary.Parent == "" && folder != "" {
-				all = append(all, Conversation{summary, folder})
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Conversation) int { return b.Updated.Compare(a.Updated) })
-	return all, err
-}
-
-func stateDirsOf(dir string) (stateDirs []string, err error) {
-	dirs, err := config.FindDirs()
-	if err != nil {
-		return nil, err
-	}
-	if dir != "" {
-		if dir, err = filepath.EvalSymlinks(dir); err == nil {
-			stateDirs = []string{dirs.Project(dir)}
-		}
-	} else {
-		parent := filepath.Dir(dirs.Project(""))
-		var entries []fs.DirEntry
-		entries, err = os.ReadDir(parent)
-		for _, entry := range entries {
-			if entry.IsDir() {
-				stateDirs = append(stateDirs, filepath.Join(parent, entry.Name()))
-			}
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return stateDirs, err
-}
-
-// workspaceOf reads the header of a conversation. It is empty if that is damaged.
-func workspaceOf(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	var first history.Record
-	if json.NewDecoder(file).Decode(&first) != nil || first.Header == nil {
-		return ""
-	}
-	return first.Header.Workspace
 }

@@ -12,9 +12,9 @@ import (
 	"example.com/bulkhead/host/model/server"
 )
 
-// Bundles lists the bundles that SetBundle takes by name.
-func (s *Session) Bundles() []config.Bundle {
-	return config.ListBundles(config.Options{Dirs: s.Dirs, Workspace: s.Root.Dir(), Trusted: s.Trust().Trusted})
+// Bundles lists the bundles that can be chosen by name.
+func (p *Project) Bundles() []config.Bundle {
+	return config.ListBundles(config.Options{Dirs: p.Dirs, Workspace: p.Root.Dir(), Trusted: p.Trust().Trusted})
 }
 
 // SetBundle changes the tools on offer from the next turn on, as if --bundle had been
