@@ -18,7 +18,7 @@ const (
 	// blockSize holds nearly every source file in one read.
 	blockSize = 256 << 10
 	// maxLine is the longest line that is held whole.
-	maxLine = 4 << 20
+	maxLine = 1 << 20
 	// lineWidth is how much of a matching line is kept, and lead how much of that
 	// comes before the end of a match that is far along it.
 	lineWidth, lead = 240, 100
