@@ -72,6 +72,12 @@ func TestApprovalLevels(t *testing.T) {
 	}
 }
 
+func TestAnEnormousCommandGetsAClearAnswer(t *testing.T) {
+	w := newWorld(t, nil, bash(strings.Repeat("(", 3<<20)))
+	w.run("x").ok()
+	contains(t, w.bulkhead("audit", "--effect", "run").ok().stdout, "3072 KB is too long")
+}
+
 func TestStrictAsksBeforeAWorktree(t *testing.T) {
 	w := newWorld(t, nil, inWorktree("make one"))
 	w.gitInit()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -69,6 +70,10 @@ func (c *call) command(ctx context.Context, a *action, request *protocol.Run) (*
 		job, denials, err := c.execute(ctx, a, request, verdict, policy)
 		if err != nil {
 			c.nameDenials(denials)
+			// The keeper's errors arrive as text.
+			if strings.HasSuffix(err.Error(), syscall.E2BIG.Error()) {
+				err = fmt.Errorf("a command of %d KB is too long for the system; put the text in a file with a tool, and use that", len(line)>>10)
+			}
 			return nil, err
 		}
 		a.outcome = fmt.Sprintf("%s, status %d", job.GetState(), job.GetExitCode())

@@ -4,8 +4,11 @@
 package guard
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -142,7 +145,7 @@ func (j *judge) script(text string) {
 		return
 	}
 	j.deeper(func() {
-		for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ToValidUTF8(text, "\uFFFD"))) {
+		for stmt, err := range syntax.NewParser().StmtsSeq(shallow{strings.NewReader(strings.ToValidUTF8(text, "\uFFFD"))}) {
 			if err != nil {
 				j.Unreadable = true
 			} else {
@@ -150,6 +153,18 @@ func (j *judge) script(text string) {
 			}
 		}
 	})
+}
+
+// shallow ends a parse that has gone too deep. The parser sets no bound on nesting, and
+// a line of nothing but brackets would overflow the stack, which ends the program.
+type shallow struct{ io.Reader }
+
+func (s shallow) Read(p []byte) (int, error) {
+	const mostFrames = 5000
+	if runtime.Callers(mostFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("nested too deeply")
+	}
+	return s.Reader.Read(p)
 }
 
 // run judges one simple command, given as its expanded words.

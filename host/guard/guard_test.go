@@ -251,7 +251,8 @@ func TestNames(t *testing.T) {
 
 func TestWorkIsBounded(t *testing.T) {
 	each(t, strings.Repeat("for a in 1 2 3 4 5 6 7 8 9; do ", 12)+"ls;"+strings.Repeat(" done;", 12)+"\n"+
-		strings.Repeat("echo {1..9999};", 100)+"\necho "+strings.Repeat("{a,b}", 40_000),
+		strings.Repeat("echo {1..9999};", 100)+"\necho "+strings.Repeat("{a,b}", 40_000)+"\n"+
+		strings.Repeat("(", maxLine)+"\n"+strings.Repeat("$(", maxLine/2)+"\n[[ "+strings.Repeat("! ", maxLine/3),
 		func(v Verdict) bool { return v.Unreadable })
 }
 
@@ -277,5 +278,36 @@ func BenchmarkJudge(b *testing.B) {
 	place := newPlace(b)
 	for b.Loop() {
 		Judge("cd sub && go test ./... 2>&1 | tail -20", place)
+	}
+}
+
+// longLines are about as long as a line that is still read.
+func longLines() map[string]string {
+	repeat := func(unit string) string { return strings.Repeat(unit, (maxLine-100)/len(unit)) }
+	return map[string]string{
+		"quoted document":   "cat > new.py <<'EOF'\n" + repeat("    total = f(a[1], {'b': \"$c\"}) * 2\n") + "EOF",
+		"expanded document": "cat > new.sh <<EOF\n" + repeat("echo $HOME \\$(date) {a,b} *\n") + "EOF",
+		"script":            "bash <<'EOF'\n" + repeat("cp a.txt sub/c.txt\n") + "EOF",
+		"one word":          "python3 -c '" + repeat("print(a * {1})\n") + "'",
+		"many words":        "rm -f " + repeat("sub/deep/file.o "),
+		"chain":             repeat("touch sub/a && ") + "true",
+		"pipe":              repeat("cat | ") + "cat",
+		"globs":             "wc " + repeat("*/*.txt "),
+		"nested":            strings.Repeat("echo $(", maxLine/9) + strings.Repeat(")", maxLine/9),
+		"brackets":          repeat("("),
+		"quotes":            "echo " + repeat(`"a"'b'\c`),
+		"variables":         repeat("a=$a$b; (b=1); "),
+	}
+}
+
+func BenchmarkJudgeLongLines(b *testing.B) {
+	place := newPlace(b)
+	for name, line := range longLines() {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Judge(line, place)
+			}
+		})
 	}
 }
