@@ -45,9 +45,6 @@ type line struct {
 
 // Log appends entries. Any number of goroutines and processes may share a folder.
 type Log struct {
-	// Mask, if set before the first entry, takes secrets out of each.
-	Mask func(string) string
-
 	dir  string
 	lock sync.Mutex
 }
@@ -58,16 +55,13 @@ func Open(dir string) *Log {
 	return &Log{dir: dir}
 }
 
-// Record appends an entry, dated now if it has no time.
+// Record appends an entry, dated now if it has no time. Mask its secrets first: long
+// text is cut, and half a key no longer looks like one.
 func (l *Log) Record(e Entry) error {
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
 	for _, text := range []*string{&e.Target, &e.Reason, &e.Outcome} {
-		// Cutting first could leave half a key, which no longer looks like one.
-		if l.Mask != nil {
-			*text = l.Mask(*text)
-		}
 		if over := len(*text) - maxText; over > 0 {
 			*text = fmt.Sprintf("%s[%d bytes left out]%s",
 				strings.ToValidUTF8((*text)[:maxText/2], ""), over, strings.ToValidUTF8((*text)[over+maxText/2:], ""))
@@ -75,13 +69,15 @@ func (l *Log) Record(e Entry) error {
 	}
 	text, err := json.Marshal(line{format, e})
 	if err == nil {
-		err = l.append(e.Time.UTC().Format("audit-2006-01.jsonl"), append(text, '\n'))
+		err = l.append(fileName(e.Time), append(text, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the audit log: %w", err)
 	}
 	return nil
 }
+
+func fileName(t time.Time) string { return t.UTC().Format("audit-2006-01.jsonl") }
 
 func (l *Log) append(name string, text []byte) error {
 	l.lock.Lock()

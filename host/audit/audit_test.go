@@ -1,6 +1,9 @@
 package audit
 
 import (
+	"bytes"
+	"encoding/json"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,12 +20,11 @@ func record(t *testing.T, l *Log, e Entry) {
 
 func targets(t *testing.T, dir string, filter Filter) string {
 	t.Helper()
-	entries, err := Read(dir, filter)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var all strings.Builder
-	for _, e := range entries {
+	for e, err := range Read(dir, filter) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		all.WriteString(e.Target)
 	}
 	return all.String()
@@ -40,7 +42,7 @@ func TestFilters(t *testing.T) {
 	record(t, l, Entry{Time: month(1), Target: "b", Tool: "Bash", Decision: "denied"})
 	record(t, l, Entry{Time: month(2), Target: "c\n", Workspace: "/x"})
 	for filter, want := range map[Filter]string{
-		{}: "abc\n", {Limit: 2}: "bc\n", {Workspace: "/x"}: "ac\n", {Conversation: "1"}: "a",
+		{}: "abc\n", {Limit: 2}: "bc\n", {Limit: 9}: "abc\n", {Limit: 1, Conversation: "12"}: "a", {Conversation: "1"}: "a",
 		{Tool: "bash", Decision: "denied"}: "b", {Since: month(2)}: "c\n",
 	} {
 		if got := targets(t, dir, filter); got != want {
@@ -69,12 +71,28 @@ func TestWritersShareATornLog(t *testing.T) {
 	}
 }
 
-func TestLongTextIsMaskedAndThenCut(t *testing.T) {
+func TestLongTextIsCut(t *testing.T) {
 	l := Open(t.TempDir())
-	l.Mask = strings.NewReplacer("hunter2", "*").Replace
-	record(t, l, Entry{Target: strings.Repeat("a", maxText/2-4) + "hunter2" + strings.Repeat("b", 1<<20) + "end"})
-	if got := targets(t, l.dir, Filter{}); strings.Contains(got, "hunt") || len(got) > maxText+40 || !strings.HasSuffix(got, "end") {
-		t.Errorf("got %d bytes: %q", len(got), strings.Trim(got, "a"))
+	record(t, l, Entry{Target: "start" + strings.Repeat("b", 1<<20) + "end"})
+	if got := targets(t, l.dir, Filter{}); len(got) > maxText+40 || !strings.HasPrefix(got, "start") || !strings.HasSuffix(got, "end") {
+		t.Errorf("got %d bytes: %q", len(got), strings.ReplaceAll(got, "b", ""))
+	}
+}
+
+func TestTheNewestAreTheEndOfTheWholeLog(t *testing.T) {
+	l, random := Open(t.TempDir()), rand.New(rand.NewPCG(1, 2))
+	for i := range 300 {
+		e := Entry{Time: month(time.Month(1 + i/200)), Target: string(rune('가' + i)), Reason: strings.Repeat("r", random.IntN(maxText))}
+		if i%100 == 50 {
+			e.Worker = strings.Repeat("w", 2*block)
+		}
+		record(t, l, e)
+	}
+	all := []rune(targets(t, l.dir, Filter{}))
+	for _, limit := range []int{1, 100, 101, 300} {
+		if got := targets(t, l.dir, Filter{Limit: limit}); len(all) != 300 || got != string(all[300-limit:]) {
+			t.Errorf("the last %d of %d are %s", limit, len(all), got)
+		}
 	}
 }
 
@@ -83,7 +101,32 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "audit-2026-01.jsonl"), []byte(`{"format":2,"turn":"x"}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Read(dir, Filter{}); err == nil || !strings.Contains(err.Error(), "newer") {
-		t.Errorf("got %v", err)
+	for _, limit := range []int{0, 1} {
+		var last error
+		for _, err := range Read(dir, Filter{Limit: limit}) {
+			last = err
+		}
+		if last == nil || !strings.Contains(last.Error(), "newer") {
+			t.Errorf("got %v", last)
+		}
+	}
+}
+
+func BenchmarkReading100000Entries(b *testing.B) {
+	dir := b.TempDir()
+	text, _ := json.Marshal(line{format, Entry{Time: month(1), Conversation: "c1", Tool: "Bash", Effect: "run", Target: "go test ./...", Decision: "allowed"}})
+	if err := os.WriteFile(filepath.Join(dir, fileName(month(1))), bytes.Repeat(append(text, '\n'), 100_000), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	for name, filter := range map[string]Filter{"newest": {Limit: 50}, "denied": {Limit: 50, Decision: "denied"}, "all": {}} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				for _, err := range Read(dir, filter) {
+					if err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
 	}
 }

@@ -13,8 +13,12 @@ import (
 	"example.com/bulkhead/host/session"
 )
 
-// auditRows is how many entries the table shows unless told otherwise.
-const auditRows = 50
+const (
+	// auditRows is how many entries the table shows unless told otherwise.
+	auditRows = 50
+	// auditPage is how many are held at once. A longer table starts again with its heading.
+	auditPage = 10_000
+)
 
 func init() { register(auditCommand) }
 
@@ -40,14 +44,24 @@ func auditCommand() *cobra.Command {
 		if filter.Limit = int(*last); !flags.Changed("last") && !*asJSON {
 			filter.Limit = auditRows
 		}
-		entries, err := audit.Read(project.StateDir, filter)
-		if err != nil {
-			return err
+		var entries []audit.Entry
+		show := func() error {
+			return list(cmd.OutOrStdout(), *asJSON, entries, []string{"TIME", "TOOL", "EFFECT", "DECISION", "TARGET", "DETAIL"}, auditRow)
+		}
+		for entry, err := range audit.Read(project.StateDir, filter) {
+			if err == nil && len(entries) == auditPage {
+				err = show()
+				entries = entries[:0]
+			}
+			if err != nil {
+				return err
+			}
+			entries = append(entries, entry)
 		}
 		if !flags.Changed("last") && !*asJSON && len(entries) == auditRows {
 			defer cmd.PrintErrf("These are the newest %d; add --last 0 for all.\n", auditRows)
 		}
-		return list(cmd.OutOrStdout(), *asJSON, entries, []string{"TIME", "TOOL", "EFFECT", "DECISION", "TARGET", "DETAIL"}, auditRow)
+		return show()
 	})
 	return cmd
 }
