@@ -114,7 +114,7 @@ func (c *call) authoriseHost(ctx context.Context, a *action, target *url.URL) (p
 	if decision.Kind == rule.Deny {
 		return false, a.deniedBy(decision)
 	}
-	if fetch.Granted(c.policy().Hosts, target) {
+	if fetch.Granted(c.granted().Hosts, target) {
 		return true, nil
 	}
 	if ip, err := netip.ParseAddr(target.Hostname()); err == nil && !fetch.Public(ip) {

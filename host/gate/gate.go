@@ -5,14 +5,10 @@ package gate
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"example.com/bulkhead/config"
 	"example.com/bulkhead/host/audit"
@@ -52,7 +48,7 @@ type Authority struct {
 	grants    grants
 	pipes     pipes
 	contents  contents
-	searches  sync.Map
+	finder    finder
 	toldOfTmp atomic.Bool
 }
 
@@ -119,44 +115,6 @@ type Memory interface {
 	// Recall leaves out what the given conversation still has in its window.
 	Recall(ctx context.Context, query string, limit int, asking *history.Log) (*protocol.Memories, error)
 	Skill(name string) (string, error)
-}
-
-// Hides reports whether the user's rules hide a path in the workspace.
-func (g *Gate) Hides(rel string) bool {
-	return g.Rules.Path(rule.Read, rel).Kind == rule.Deny
-}
-
-// HiddenPaths lists the files and folders that the user's rules hide now. Only
-// such rules make it walk the workspace.
-func (g *Gate) HiddenPaths() []string {
-	paths := g.hiddenAnywhere()
-	for _, dir := range slices.Compact([]string{g.Root.Dir(), g.Origin}) {
-		for _, glob := range g.Rules.Hidden() {
-			matches, _ := doublestar.Glob(os.DirFS(dir), glob, doublestar.WithNoFollow())
-			for _, rel := range matches {
-				paths = append(paths, filepath.Join(dir, rel))
-			}
-		}
-	}
-	return paths
-}
-
-// hiddenAnywhere expands the rules that name absolute paths. One with ** in the middle
-// may walk the whole home folder, so that is done once a session.
-func (a *Authority) hiddenAnywhere() (paths []string) {
-	for _, glob := range a.Rules.HiddenAnywhere() {
-		glob = strings.TrimSuffix(glob, "/**")
-		expand := sync.OnceValue(func() []string {
-			matches, _ := doublestar.FilepathGlob(glob, doublestar.WithNoFollow())
-			return matches
-		})
-		if strings.Contains(glob, "**") {
-			first, _ := a.searches.LoadOrStore(glob, expand)
-			expand = first.(func() []string)
-		}
-		paths = append(paths, expand()...)
-	}
-	return paths
 }
 
 // protected reports whether a path decides what programs run outside the sandbox.

@@ -71,25 +71,35 @@ func (a *Authority) saveGrant(more grant) error {
 	return config.WritePrivate(path, raw)
 }
 
+// granted is all that the settings and the person have opened.
+func (a *Authority) granted() grant {
+	a.grants.mu.Lock()
+	saved := a.grants.saved
+	a.grants.mu.Unlock()
+	return grant{
+		Read:  slices.Concat(a.Config.AllowRead, unmoved(saved.Read)),
+		Write: slices.Concat(a.Config.AllowWrite, unmoved(saved.Write)),
+		Hosts: slices.Concat(a.Config.AllowHosts, saved.Hosts),
+	}
+}
+
 // policy is the sandbox that a command gets unasked.
 func (c *call) policy() sandbox.Policy {
-	c.grants.mu.Lock()
-	saved := c.grants.saved
-	c.grants.mu.Unlock()
+	granted := c.granted()
 	policy := sandbox.Policy{
 		Workspace: c.Root.Dir(),
 		ReadOnly:  c.readOnly(),
-		Read:      slices.Concat(c.Config.AllowRead, unmoved(saved.Read)),
+		Read:      granted.Read,
 		Hide:      c.HiddenPaths(),
 		Forbid:    c.Rules.Unwritable(),
 		OwnTmp:    true,
 		Git:       c.GitWritable,
 	}
 	if !policy.ReadOnly {
-		policy.Write = slices.Concat(c.Config.AllowWrite, unmoved(saved.Write))
+		policy.Write = granted.Write
 	}
 	if !c.Config.Offline {
-		policy.Network, policy.Hosts = c.Config.AllowNetwork, slices.Concat(c.Config.AllowHosts, saved.Hosts)
+		policy.Network, policy.Hosts = c.Config.AllowNetwork, granted.Hosts
 	}
 	return policy
 }

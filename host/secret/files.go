@@ -14,6 +14,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/bulkhead/host/stamp"
 )
 
 const (
@@ -21,9 +23,6 @@ const (
 	maxFolders = 20_000
 	maxFile    = 1 << 20
 	maxLearnt  = 16 << 20
-	// settled is how old a change must be before a further one is sure to show
-	// in a file's time.
-	settled = 2 * time.Second
 	// telltaleLine is the length from which a line is unlikely to stand in other files too.
 	telltaleLine = 20
 	// A walk is good for walkShare times as long as it took, up to longestRest.
@@ -34,24 +33,21 @@ const (
 // A scanner remembers what it saw, so that a second look is one stat a folder.
 type scanner struct {
 	lock sync.Mutex
-	// seen is keyed by the hidden globs and the absolute path.
-	seen   map[[2]string]*sighting
+	// seen holds, for each set of hidden globs, the entries of folders that are worth a look.
+	seen   map[string]*stamp.Cache[[]place]
 	learnt int
 	// walks holds the last of each workspace.
 	walks map[string]walk
+}
+
+func newScanner() scanner {
+	return scanner{seen: map[string]*stamp.Cache[[]place]{}, walks: map[string]walk{}}
 }
 
 type walk struct {
 	files []place
 	// stale is when new files should be looked for again.
 	stale time.Time
-}
-
-type sighting struct {
-	modified time.Time
-	size     int64
-	// entries are those of a folder that are worth a look.
-	entries []place
 }
 
 // A place is a file or folder, relative to the workspace.
@@ -69,9 +65,6 @@ func (m *Masker) LearnFiles(workspace string, hidden []string) {
 	defer s.lock.Unlock()
 	began := time.Now()
 	files := m.visit(workspace, hidden, []place{{rel: ".", dir: true}})
-	if s.walks == nil {
-		s.walks = map[string]walk{}
-	}
 	s.walks[workspace] = walk{files: files, stale: time.Now().Add(min(walkShare*time.Since(began), longestRest))}
 }
 
@@ -95,6 +88,9 @@ func (m *Masker) RefreshFiles(workspace string, hidden []string) {
 // visit learns from places and all below them, and returns the files among them.
 func (m *Masker) visit(workspace string, hidden []string, queue []place) (files []place) {
 	s, rules, folders := &m.files, strings.Join(hidden, "\x00"), 0
+	if s.seen[rules] == nil {
+		s.seen[rules] = &stamp.Cache[[]place]{}
+	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
 		if !p.dir {
@@ -103,34 +99,17 @@ func (m *Masker) visit(workspace string, hidden []string, queue []place) (files 
 			continue
 		}
 		abs := filepath.Join(workspace, p.rel)
-		seen, changed := s.look([2]string{rules, abs})
-		if changed && p.dir {
-			seen.entries = worthALook(abs, p, hidden)
-		} else if changed && (!p.hidden || s.learnt < maxLearnt) {
-			s.learnt += m.learnFile(abs, p.hidden)
-		}
-		queue = append(queue, seen.entries...)
+		queue = append(queue, s.seen[rules].Get(abs, func() []place {
+			if p.dir {
+				return worthALook(abs, p, hidden)
+			}
+			if !p.hidden || s.learnt < maxLearnt {
+				s.learnt += m.learnFile(abs, p.hidden)
+			}
+			return nil
+		})...)
 	}
 	return files
-}
-
-func (s *scanner) look(key [2]string) (_ *sighting, changed bool) {
-	info, err := os.Stat(key[1])
-	if err != nil {
-		return &sighting{}, false
-	}
-	if old := s.seen[key]; old != nil && old.modified.Equal(info.ModTime()) && old.size == info.Size() {
-		return old, false
-	}
-	now := &sighting{size: info.Size()}
-	if time.Since(info.ModTime()).Abs() > settled {
-		now.modified = info.ModTime()
-	}
-	if s.seen == nil {
-		s.seen = map[[2]string]*sighting{}
-	}
-	s.seen[key] = now
-	return now, true
 }
 
 func worthALook(abs string, folder place, hidden []string) (places []place) {

@@ -39,7 +39,7 @@ type Masker struct {
 
 // New returns a masker whose masks last as long as the process.
 func New() *Masker {
-	return &Masker{key: sync.OnceValue(randomKey), values: map[string]string{}}
+	return &Masker{key: sync.OnceValue(randomKey), values: map[string]string{}, files: newScanner()}
 }
 
 // Open returns a masker whose masks are the same after a restart. It keeps a
