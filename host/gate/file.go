@@ -35,9 +35,6 @@ func (c *call) target(a *action, name string, resolve func(string) (string, erro
 	if decision := c.Rules.Path(rule.Write, rel); decision.Kind == rule.Deny {
 		return "", a.deniedBy(decision)
 	}
-	if c.Hides(rel) {
-		return "", a.deny("%s is hidden by the user's rules; work without it", rel)
-	}
 	return rel, nil
 }
 

@@ -3,6 +3,7 @@ package gate
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -60,7 +61,7 @@ func (c *call) unseen(ctx context.Context, rel string, current, lastSeen []byte)
 	if before != nil {
 		return fmt.Errorf("%s. What changed:\n%s", message, difference(rel, before, current))
 	}
-	return fmt.Errorf("%s", message)
+	return errors.New(message)
 }
 
 // difference is a unified diff for people and models to read.

@@ -27,8 +27,6 @@ const (
 // Place is where a line would run. Its paths are absolute, with links resolved.
 type Place struct {
 	Workspace, Home string
-	// Dir is the folder that the line starts in; empty means the workspace.
-	Dir string
 	// Git, if set, runs git in a read-only sandbox with LC_ALL=C, and returns
 	// its output. Without it, git clean counts as removing all that it could.
 	Git func(dir string, args ...string) (string, error)
@@ -77,9 +75,6 @@ type judge struct {
 func Judge(line string, place Place) (verdict Verdict) {
 	j := &judge{place: place, fetched: map[syntax.Node]bool{}}
 	j.dir = place.Workspace
-	if place.Dir != "" {
-		j.dir = place.Dir
-	}
 	j.vars = map[string]string{"HOME": place.Home}
 	defer func() {
 		// The expander panics on some patterns that bash accepts.

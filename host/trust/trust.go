@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.com/bulkhead/config"
+	"example.com/bulkhead/host/sandbox/protect"
 	"example.com/bulkhead/sdk/paths"
 )
 
@@ -49,7 +49,7 @@ func Check(dirs config.Dirs, workspace string) (Status, error) {
 	if err != nil || !status.HasProject || status.Trusted {
 		return status, err
 	}
-	if main := mainWorktree(workspace); main != "" {
+	if main := protect.MainWorktree(workspace); main != "" {
 		if shared, err := CheckCopy(dirs, workspace, main); err != nil || shared.Trusted {
 			return shared, err
 		}
@@ -112,26 +112,6 @@ func CheckFolder(workspace, home string) error {
 	}
 	return fmt.Errorf("%s %s, so tools could change any file of yours and undo would have to copy them all; "+
 		"start in a project's folder", workspace, what)
-}
-
-// mainWorktree finds the repository that a linked worktree belongs to. The
-// repository must name the worktree in turn, as anyone can write a .git file.
-func mainWorktree(workspace string) string {
-	follow := func(file, prefix string) string {
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<13 {
-			return ""
-		}
-		text, _ := os.ReadFile(file) // No text leads nowhere.
-		target, _ := paths.Resolve(filepath.Dir(file), strings.TrimSpace(strings.TrimPrefix(string(text), prefix)))
-		return target
-	}
-	link := filepath.Join(workspace, ".git")
-	own := follow(link, "gitdir:")
-	main, ok := strings.CutSuffix(filepath.Dir(own), string(filepath.Separator)+filepath.Join(".git", "worktrees"))
-	if !ok || follow(filepath.Join(own, "gitdir"), "") != link {
-		return ""
-	}
-	return main
 }
 
 type record struct {

@@ -98,6 +98,7 @@ func TestWorktreeSharesTrust(t *testing.T) {
 	main.grant()
 	link := linked.write(".git", "gitdir: "+filepath.Join(main.root, ".git", "worktrees", "w")+"\n")
 	linked.want(false)
+	main.write(".git/HEAD", "ref: refs/heads/main\n")
 	main.write(".git/worktrees/w/gitdir", link+"\n")
 	linked.want(true)
 	linked.write(".mcp.json", "other")

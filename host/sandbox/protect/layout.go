@@ -33,6 +33,14 @@ func Inspect(workspace, home string) Layout {
 	return Layout{Workspace: workspace}
 }
 
+// MainWorktree returns the checkout that dir is a linked worktree of, if it is one.
+func MainWorktree(dir string) string {
+	if common := followGitFile(filepath.Join(dir, ".git")); filepath.Base(common) == ".git" {
+		return filepath.Dir(common)
+	}
+	return ""
+}
+
 // followGitFile believes a .git file only if the repository agrees, since the
 // folder that it names becomes writable.
 func followGitFile(dotGit string) string {
