@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -73,9 +75,12 @@ func TestApprovalLevels(t *testing.T) {
 }
 
 func TestAnEnormousCommandGetsAClearAnswer(t *testing.T) {
-	w := newWorld(t, nil, bash(strings.Repeat("(", 3<<20)))
-	w.run("x").ok()
-	contains(t, w.bulkhead("audit", "--effect", "run").ok().stdout, "3072 KB is too long")
+	if runtime.GOOS != "linux" || os.Getpagesize() != 4096 {
+		t.Skip("this system takes longer arguments")
+	}
+	w := newWorld(t, nil, bash(strings.Repeat("(", 250<<10)))
+	w.run("--ctx", "1000000", "x").ok().confined()
+	w.wantResults("250 KB is too long")
 }
 
 func TestStrictAsksBeforeAWorktree(t *testing.T) {
