@@ -116,4 +116,46 @@ func benchmarkSteps(b *testing.B, f *fixture) {
 			f.end(turn)
 		}
 	})
+	b.Run("end after an answer", func(b *testing.B) {
+		var waited time.Duration
+		for b.Loop() {
+			turn := f.begin()
+			f.during(turn, func() {})
+			f.Answering()
+			f.tasks.Wait()
+			began := time.Now()
+			f.end(turn)
+			waited += time.Since(began)
+		}
+		b.ReportMetric(waited.Seconds()*1000/float64(b.N), "end-ms/op")
+	})
+}
+
+// BenchmarkTakingBack times a command with its record, and an undo, beside a copy of the same files.
+func BenchmarkTakingBack(b *testing.B) {
+	for _, c := range []struct{ name, setUp, change string }{
+		{"100 MB changed", "mkdir d; head -c 100000000 /dev/urandom > d/f", "date +%N >> d/f"},
+		{"10000 files deleted", "mkdir d; cd d; seq 2000000 | split -a 3 -l 200", "rm -r d"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			f := openFixture(b, b.TempDir(), Options{})
+			f.sh(c.setUp)
+			f.turn("true")
+			spent := map[string]time.Duration{}
+			timed := func(name string, act func()) {
+				began := time.Now()
+				act()
+				spent[name] += time.Since(began)
+			}
+			for b.Loop() {
+				timed("cp", func() { f.sh("cp -r d ../copy") })
+				timed("turn", func() { f.turn(c.change) })
+				timed("undo", func() { f.undo() })
+				f.sh("rm -r ../copy")
+			}
+			for name, total := range spent {
+				b.ReportMetric(total.Seconds()*1000/float64(b.N), name+"-ms/op")
+			}
+		})
+	}
 }
