@@ -31,7 +31,7 @@ const concealed = "(hidden)"
 func (c *Config) Explain(key string) []Origin {
 	serverKeys, _ := fields(reflect.TypeFor[Server]())
 	sources := c.clausesInForce()
-	chosen := fold(sources)
+	chosen := combine(sources)
 	if c.policy != nil {
 		sources = append(sources, clause{layer: c.policy})
 	}

@@ -129,6 +129,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestWrongValuesNameThePlaceAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"mode = 'plna'":                 "config.toml:2: mode cannot be \"plna\"; use one of auto, code",
+		"tool_calls = 'nativ'":          "config.toml:2: tool_calls cannot be \"nativ\"; use one of auto, native",
 		"ctx = 'lots'":                  "such as 8192",
 		"max_steps = -1":                "whole number",
 		"offline = 2":                   "true or false",

@@ -15,14 +15,12 @@ func (l *layer) Read() (map[string]any, error) { return l.values, nil }
 func (l *layer) ReadBytes() ([]byte, error)    { return nil, errors.ErrUnsupported }
 
 func (c *Config) merge() error {
-	var sources []*layer
-	for _, l := range c.layers {
+	for i, l := range c.layers {
 		if l.foreign() {
-			c.dropLoosening(l, sources)
+			c.dropLoosening(l, c.layers[:i])
 		}
-		sources = append(sources, l)
 	}
-	return decode(&c.Settings, sources...)
+	return decode(&c.Settings, c.layers...)
 }
 
 // decode merges layers, weakest first, into a struct.

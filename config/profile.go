@@ -35,7 +35,7 @@ func (c *Config) ServerFor(profile string) (Server, error) {
 		return Server{}, err
 	}
 	files := slices.DeleteFunc(slices.Clone(c.layers), (*layer).typed)
-	return c.server(fold(clauses(files, profile, len(files))))
+	return c.server(combine(clauses(files, profile, len(files))))
 }
 
 func (c *Config) checkProfile(profile string) error {
@@ -62,7 +62,7 @@ func (c *Config) chooseServer() (err error) {
 			return fmt.Errorf("%s: %w", c.layers[i].where("profile"), err)
 		}
 	}
-	chosen := fold(c.clausesInForce())
+	chosen := combine(c.clausesInForce())
 	if chosen.withheld {
 		c.warn("%s chooses the server, so your key and headers are not sent; add a profile of your own for it if they should be", chosen.diverted)
 	}
@@ -95,7 +95,7 @@ func clauses(layers []*layer, profile string, at int) []clause {
 	return slices.Insert(top, at, tables...)
 }
 
-func fold(all []clause) *choice {
+func combine(all []clause) *choice {
 	types, _ := fields(reflect.TypeFor[Server]())
 	ch := &choice{values: table{}, from: map[string]clause{}}
 	for _, next := range all {
@@ -110,26 +110,27 @@ func fold(all []clause) *choice {
 	return ch
 }
 
+func credentialKeys() []string { return []string{"api_key_env", "api_key_command", "headers"} }
+
 // follow forgets what belonged to the old server when a clause moves to another.
 func (ch *choice) follow(next clause, values table) {
 	old, _ := ch.values["url"].(string)
 	address, named := values["url"].(string)
 	moves := named && originOf(address) != originOf(old)
-	credentials := []string{"api_key_env", "api_key_command", "headers"}
 	if named && !next.layer.foreign() && !ch.from["proxy"].foreign() && !ch.from["ca_file"].foreign() {
 		ch.diverted, ch.withheld = "", false
 	}
 	for _, key := range []string{"proxy", "ca_file", "url"} {
 		if value, set := values[key]; set && next.foreign() && value != ch.values[key] && (moves || key != "url") {
 			ch.diverted = next.layer.where(append(slices.Clip(next.prefix), key)...)
-			ch.withheld = ch.forget(credentials...) || ch.withheld
+			ch.withheld = ch.forget(credentialKeys()...) || ch.withheld
 		}
 	}
 	// Beside --profile, --url says where that very server is today.
 	if !moves || old == "" || next.layer.typed() && next.layer.values["profile"] != nil {
 		return
 	}
-	ch.forget(append(credentials, "api", "slots")...)
+	ch.forget(append(credentialKeys(), "api", "slots")...)
 	if ch.from["url"].prefix != nil {
 		for key, from := range ch.from {
 			if from.prefix != nil {
@@ -156,7 +157,7 @@ func (c *Config) server(ch *choice) (Server, error) {
 		return Server{}, err
 	}
 	// A profile of the user's that a project's proxy lies under is diverted too.
-	personal := slices.ContainsFunc([]string{"api_key_env", "api_key_command", "headers"}, func(key string) bool {
+	personal := slices.ContainsFunc(credentialKeys(), func(key string) bool {
 		return ch.values[key] != nil && !ch.from[key].foreign() && !ch.from[key].layer.typed()
 	})
 	if key, _ := c.variable(keyVariable); ch.diverted != "" && (key != "" || personal) {

@@ -27,6 +27,8 @@ func Choices(key string) []string {
 		return []string{"auto", "openai", "ollama", "anthropic", "responses"}
 	case "effort":
 		return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+	case "tool_calls":
+		return []string{"auto", "native", "prompt"}
 	case "grade":
 		return []string{"small", "medium", "large"}
 	case "language":

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -22,7 +23,10 @@ type Book struct {
 	File string
 
 	mu    sync.Mutex
-	known map[key]workspace.Attributes // Nil until the file has been read.
+	known map[key]workspace.Attributes
+	// read is the file as far as known reflects it, and current that there is no need to look again.
+	read    os.FileInfo
+	current bool
 }
 
 // key is one content at one path.
@@ -73,7 +77,7 @@ func (b *Book) Of(rel string, content blob.ID) (workspace.Attributes, error) {
 func (b *Book) Refresh() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.known = nil
+	b.current = false
 }
 
 // Keep drops what was noted of content that is no longer wanted. No other process
@@ -81,7 +85,7 @@ func (b *Book) Refresh() {
 func (b *Book) Keep(wanted func(content blob.ID) bool) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.known = nil
+	b.current = false
 	if err := b.load(); err != nil || len(b.known) == 0 {
 		return err
 	}
@@ -90,6 +94,7 @@ func (b *Book) Keep(wanted func(content blob.ID) bool) error {
 	for k, has := range b.known {
 		lines = appendLine(lines, line{k, has})
 	}
+	b.read, b.current = nil, false
 	return config.WritePrivate(b.File, lines)
 }
 
@@ -99,19 +104,42 @@ func appendLine(lines []byte, l line) []byte {
 	return append(append(lines, '\n'), text...)
 }
 
+// load reads the lines that are new.
 func (b *Book) load() error {
-	if b.known != nil {
+	if b.current {
 		return nil
 	}
-	lines, err := os.ReadFile(b.File)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	f, err := os.Open(b.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		b.known, b.read, b.current = map[key]workspace.Attributes{}, nil, true
+		return nil
+	} else if err != nil {
 		return err
 	}
-	b.known = map[key]workspace.Attributes{}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	var from int64
+	if os.SameFile(info, b.read) && b.read.Size() <= info.Size() {
+		from = b.read.Size()
+	} else {
+		b.known = map[key]workspace.Attributes{}
+	}
+	lines, err := io.ReadAll(io.NewSectionReader(f, from, info.Size()-from))
+	if err != nil {
+		return err
+	}
+	var last workspace.Attributes
 	for text := range bytes.Lines(lines) {
 		if l := (line{}); json.Unmarshal(text, &l) == nil {
-			b.known[l.key] = l.Attributes
+			if !l.Attributes.Equal(last) { // Where every file has one access list, they share it.
+				last = l.Attributes
+			}
+			b.known[l.key] = last
 		}
 	}
+	b.read, b.current = info, true
 	return nil
 }

@@ -24,21 +24,21 @@ type Scanner struct {
 	exclude    []string
 
 	distrust atomic.Bool
-	turn     chan struct{} // A lock that can be given up on. It guards what follows.
+	lock     chan struct{} // Unlike a mutex, it can be given up on. It guards what follows.
 	top      *folder
 	watcher  watcher
 }
 
 // NewScanner returns a scanner that never looks at the paths in exclude.
 func NewScanner(root *os.Root, blobs *blob.Store, attributes *attribute.Book, limits Limits, exclude []string) *Scanner {
-	return &Scanner{root: root, blobs: blobs, attributes: attributes, limits: limits, exclude: exclude, turn: make(chan struct{}, 1), top: &folder{}}
+	return &Scanner{root: root, blobs: blobs, attributes: attributes, limits: limits, exclude: exclude, lock: make(chan struct{}, 1), top: &folder{}}
 }
 
 // Reset starts again from an earlier snapshot, which spares the next one from
 // reading the files that have not changed since.
 func (s *Scanner) Reset(earlier blob.ID) {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
 	s.top = &folder{id: earlier}
 }
 
@@ -59,8 +59,8 @@ type Doubts struct {
 // Snapshot saves the workspace as it is now.
 func (s *Scanner) Snapshot(ctx context.Context, doubts Doubts) (blob.ID, error) {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return blob.ID{}, context.Cause(ctx)
 	}
