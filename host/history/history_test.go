@@ -1,7 +1,6 @@
 package history
 
 import (
-	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -52,20 +51,21 @@ func TestRewindReachesBackThroughACompaction(t *testing.T) {
 	third := turn(t, log, "c")
 	wantWindow(t, store, log, "digest c")
 
-	check(t, log.Rewind(third))
-	check(t, log.Rewind(second))
+	check(t, log.Rewind(third, second))
 	wantWindow(t, store, log, "a")
 	if log.Stored("k") != nil {
 		t.Error("stored data outlived its turn")
 	}
-	check(t, log.Restore())
+	if restored, err := log.Restore(1); restored != 1 || err != nil {
+		t.Errorf("restored %d: %v", restored, err)
+	}
 	wantWindow(t, store, log, "digest")
 
 	if number := turn(t, log, "d"); number <= third {
 		t.Errorf("turn %d was used again", number)
 	}
-	if err := log.Restore(); !errors.Is(err, ErrMovedOn) {
-		t.Errorf("restoring after a new turn gave %v", err)
+	if restored, err := log.Restore(1); restored != 0 || err != nil {
+		t.Errorf("restored %d after a new turn: %v", restored, err)
 	}
 	wantWindow(t, store, log, "digest d")
 }

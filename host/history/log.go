@@ -87,22 +87,29 @@ func (l *Log) End(end End) error {
 	return errors.Join(l.write(r), l.release())
 }
 
-// Rewind takes back a turn and all later ones.
-func (l *Log) Rewind(turn int) error {
-	return l.amend(func() error { return l.write(Record{Rewind: turn}) })
+// Rewind takes back each of the turns, in the order given, and all later ones.
+func (l *Log) Rewind(turns ...int) error {
+	return l.amend(func() error {
+		for _, turn := range turns {
+			if err := l.write(Record{Rewind: turn}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
-// ErrMovedOn is Restore's error when there is no rewind left to cancel.
-var ErrMovedOn = errors.New("the conversation has gone on since it was rewound")
-
-// Restore cancels the last rewind.
-func (l *Log) Restore() error {
-	return l.amend(func() error {
-		if l.restorable == 0 {
-			return ErrMovedOn
+// Restore cancels the last n rewinds, but none that the conversation has gone on from.
+func (l *Log) Restore(n int) (restored int, err error) {
+	err = l.amend(func() error {
+		for ; restored < min(n, l.restorable); restored++ {
+			if err := l.write(Record{Restore: true}); err != nil {
+				return err
+			}
 		}
-		return l.write(Record{Restore: true})
+		return nil
 	})
+	return restored, err
 }
 
 // Compact saves a compaction made between turns.

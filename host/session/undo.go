@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -93,32 +94,32 @@ func (p *Project) followMerges(done Undone) (err error) {
 	return err
 }
 
-// follow rewinds or restores the conversations of the turns that were dealt with.
-// log, if it is one of them, is changed in place.
-func (p *Project) follow(done *Undone, log *history.Log) (err error) {
-	open := map[string]*history.Log{}
-	if log != nil {
-		open[log.ID()] = log
-	}
+// follow rewinds or restores the conversations of the turns that were dealt with, each
+// at one go, since that reads all of it. current, if it is one of them, is changed in place.
+func (p *Project) follow(done *Undone, current *history.Log) (err error) {
+	turns := map[string][]int{}
 	for _, turn := range done.Turns {
-		id := turn.Conversation
-		if turn.Parts&undo.Conversation == 0 || !p.isSaved(id) {
-			continue
+		if turn.Parts&undo.Conversation != 0 && p.isSaved(turn.Conversation) {
+			turns[turn.Conversation] = append(turns[turn.Conversation], turn.Turn)
 		}
-		if open[id] == nil {
-			if open[id], err = p.History.Open(id); err != nil {
+	}
+	for _, id := range slices.Sorted(maps.Keys(turns)) {
+		log, followed := current, len(turns[id])
+		if log == nil || log.ID() != id {
+			if log, err = p.History.Open(id); err != nil {
 				return err
 			}
 		}
 		if done.Redo {
-			err = open[id].Restore()
+			followed, err = log.Restore(followed)
 		} else {
-			err = open[id].Rewind(turn.Turn)
+			err = log.Rewind(turns[id]...)
 		}
-		if errors.Is(err, history.ErrMovedOn) {
-			done.Notes = append(done.Notes, fmt.Sprintf("Conversation %s has gone on since, so turn %d was not put back into it.", id, turn.Turn))
-		} else if err != nil {
+		if err != nil {
 			return fmt.Errorf("conversation %s did not follow the files: %w", id, err)
+		}
+		for _, turn := range turns[id][followed:] {
+			done.Notes = append(done.Notes, fmt.Sprintf("Conversation %s has gone on since, so turn %d was not put back into it.", id, turn))
 		}
 	}
 	return nil
