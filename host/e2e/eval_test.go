@@ -62,7 +62,9 @@ func TestEvalHidesGraders(t *testing.T) {
 	grader := w.path("tasks/a/grader/check")
 	look := "cat readme " + grader + " " + w.path("tasks/b/grader/check") + " ~/.local/state/bulkhead/earlier; " +
 		"git -C " + w.dir + " show HEAD:tasks/a/grader/check; grep -ao -m1 rectangle_area " + filepath.Join(binDir, "bulkhead") + "; echo true >> " + grader
-	w.server = modeltest.New(t, bash(look), call("Read", args{"file_path": grader}), say("No."))
+	// In a script, the line gets past the guard and meets the sandbox.
+	w.write("tasks/a/start/look", look)
+	w.server = modeltest.New(t, bash("sh look"), call("Read", args{"file_path": grader}), say("No."))
 	w.configure("")
 	w.bulkhead("eval", "--tasks", "tasks", "--yes", "a").ok()
 	w.wantResults("first", "")

@@ -106,17 +106,13 @@ func (l *Lab) runOther(ctx context.Context, task *Task, agent Agent) (attempt, e
 
 // runBulkhead runs this program as a user would, with state of its own.
 func (l *Lab) runBulkhead(ctx context.Context, task *Task, agent Agent) (attempt, error) {
-	env, err := l.environment()
-	if err != nil {
-		return attempt{}, err
-	}
 	events, stdout := io.Pipe()
 	log := &process.Output{}
 	followed := make(chan event.Outcome)
 	go func() { followed <- follow(events, log, agent.Watch) }()
 	ended, err := l.agent.run(ctx, command{
 		argv: slices.Concat([]string{l.self, "run", "--json"}, agent.Flags, []string{"--", task.Request}),
-		env:  env, allowEnv: []string{"*"}, policy: sandbox.Policy{Outside: true}, limit: l.TimeLimit, stdout: stdout, stderr: log,
+		env:  l.environment(), allowEnv: []string{"*"}, policy: sandbox.Policy{Outside: true}, limit: l.TimeLimit, stdout: stdout, stderr: log,
 	})
 	stdout.Close()
 	outcome := <-followed
@@ -128,19 +124,25 @@ func (l *Lab) runBulkhead(ctx context.Context, task *Task, agent Agent) (attempt
 	return a, err
 }
 
-// environment moves Bulkhead's state to the bench. It also lists what is hidden as
-// password stores, which the sandbox lets no command read or write.
-func (l *Lab) environment() ([]string, error) {
-	const stores, separator = "PASSWORD_STORE_DIR", string(filepath.ListSeparator)
+// environment moves Bulkhead's state to the bench, and denies it what is hidden.
+func (l *Lab) environment() []string {
+	const deny = "BULKHEAD_DENY"
+	rules := strings.FieldsFunc(os.Getenv(deny), func(r rune) bool { return r == ',' })
 	for _, path := range l.hidden() {
-		if strings.Contains(path, separator) {
-			return nil, fmt.Errorf("cannot hide %s from the agent; use a path without %q", path, separator)
-		}
+		rules = append(rules, "Read(/"+strings.Map(wildcard, path)+")")
 	}
 	return []string{
 		"XDG_STATE_HOME=" + filepath.Dir(l.agent.dirs.State), "XDG_CACHE_HOME=" + filepath.Dir(l.agent.dirs.Cache),
-		stores + "=" + strings.Join(append(l.hidden(), os.Getenv(stores)), separator),
-	}, nil
+		deny + "=" + strings.Join(rules, ","),
+	}
+}
+
+// wildcard stands in for the characters that mean something in a list of rules, which has no escapes.
+func wildcard(r rune) rune {
+	if strings.ContainsRune(`,()[]{}*\`, r) {
+		return '?'
+	}
+	return r
 }
 
 // follow reads `run --json` to its end, and logs all but the pieces of replies.
