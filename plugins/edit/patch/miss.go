@@ -45,6 +45,24 @@ func miss(source, quotation, replacement string) error {
 	return errors.New(message + " The nearest lines:" + shown)
 }
 
+// ambiguity shows the lines that match. Told only their numbers, a small model sends
+// the same call again, or replaces them all.
+func ambiguity(source string, matches []span, lines []int) error {
+	message := fmt.Sprintf("old_string matches %d times, at lines %s. Send all of the one line that you mean, "+
+		"or more lines around it; set replace_all only if every one must change.", len(matches), list(lines))
+	for i, match := range matches[:min(len(matches), linesListed)] {
+		if i == 0 || lines[i] != lines[i-1] {
+			line, _, _ := strings.Cut(source[lineStart(source, match.start):], "\n")
+			message += "\n" + row(lines[i], line)
+		}
+	}
+	return errors.New(message)
+}
+
+func row(number int, line string) string {
+	return fmt.Sprintf("%d\t%s", number, strings.ToValidUTF8(text.Clip(strings.TrimSuffix(line, "\n"), lineWidth), "\uFFFD"))
+}
+
 // excerpt shows the lines that face the quoted ones, from just before the first
 // that differs if there are too many.
 func excerpt(source string, start int, quoted []string) string {
@@ -57,8 +75,7 @@ func excerpt(source string, start int, quoted []string) string {
 			}
 			faced++
 		}
-		row := strings.ToValidUTF8(text.Clip(strings.TrimSuffix(line, "\n"), lineWidth), "\uFFFD")
-		rows = append(rows, fmt.Sprintf("\n%d\t%s", number+len(rows), row))
+		rows = append(rows, "\n"+row(number+len(rows), line))
 		if faced == len(quoted) {
 			break
 		}

@@ -71,8 +71,7 @@ func Replace(source, quotation, replacement string, all bool) (Result, error) {
 	case len(matches) > maxMatches:
 		return Result{}, fmt.Errorf("old_string matches more than %d times; use a shell command", maxMatches)
 	case len(matches) > 1 && !all:
-		return Result{}, fmt.Errorf("old_string matches %d times, at lines %s; quote more of the lines around it, or set replace_all",
-			len(matches), list(result.Lines))
+		return Result{}, ambiguity(v.text, matches, result.Lines)
 	}
 	fit := func(string) string { return replacement }
 	if loose {

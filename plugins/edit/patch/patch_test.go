@@ -80,6 +80,7 @@ func TestRefusals(t *testing.T) {
 		{"max = 10\n", "  x = 1\n", "c", "not found"},
 		{"4\tfoo\n", "3\tfoo", "3\tbar", "not found"},
 		{"x\ny\nx\n", "x", "z", "matches 2 times, at lines 1, 3"},
+		{"a = 3\nb = 33\n", "3", "5", "must change.\n1\ta = 3\n2\tb = 33"},
 		{"\tx\n  x\n", "    x\n", "z", "matches 2 times, at lines 1, 2"},
 		{"}\n}\n}\n", "}\n}", "z", "matches 2 times"},
 		{"a\nreturn total + 1\n", "return sum", "return total + 1", "already at line 2"},
