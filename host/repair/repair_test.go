@@ -123,6 +123,7 @@ var parsedCalls = []struct{ name, arguments, want string }{
 	// Wrappers and broken JSON.
 	{"Status", ``, `Status{}`},
 	{"Status", `null`, `Status{}`},
+	{"Read", `{"path":"a.txt","ranges":[]}`, readA},
 	{"Status", `{"reason":"to see"}`, `Status{}`},
 	{"Read", `"{\"path\":\"a.txt\"}"`, readA},
 	{"Read", `[{"path":"a.txt"}]`, readA},

@@ -29,7 +29,7 @@ func (s *Schema) object(v syntax.Value, to *view, path string) (syntax.Value, er
 			schemas = to.properties[name]
 		case !to.closed:
 			name = item.Key
-		case item.Kind == syntax.Null:
+		case item.Kind == syntax.Null || item.Kind == syntax.Array && len(item.Items) == 0:
 			continue
 		case remark(item.Key):
 			dropped = item.Key
