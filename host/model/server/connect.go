@@ -4,8 +4,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -32,11 +30,6 @@ type Options struct {
 // name none, for the server's only one. It contacts no other server. When the
 // model is the trouble, the error is a [*ModelError].
 func Connect(ctx context.Context, settings config.Server, options Options) (model.Client, error) {
-	switch settings.ToolCalls = strings.ToLower(settings.ToolCalls); settings.ToolCalls {
-	case "", "auto", nativeTools, promptTools:
-	default:
-		return nil, fmt.Errorf("tool_calls is %q; use auto, native or prompt", settings.ToolCalls)
-	}
 	l, err := newLink(settings, options.OnSecret)
 	if err != nil {
 		return nil, err

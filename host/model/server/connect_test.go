@@ -41,7 +41,6 @@ func TestBadSettings(t *testing.T) {
 		"bulkhead setup":        {},
 		"should look like http": {URL: "ftp://x"},
 		"use auto, openai":      {URL: "localhost", API: "grpc"},
-		"use auto, native":      {URL: "localhost", ToolCalls: "yes"},
 		"proxy is not":          {URL: "localhost", Proxy: "http://"},
 		"cannot read ca_file":   {URL: "localhost", CAFile: t.TempDir()},
 		"is not set":            {URL: "localhost", APIKeyEnv: "TEST_EMPTY"},
