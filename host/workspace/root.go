@@ -6,9 +6,9 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -106,7 +106,13 @@ func (r *Root) ReadFile(rel string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(f)
+	// With room for all of it, a large file is not copied as the buffer grows.
+	var content bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		content.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	_, err = content.ReadFrom(f)
+	return content.Bytes(), err
 }
 
 // Remove deletes a file, a link or an empty folder.

@@ -1,6 +1,9 @@
 package protocol
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // chunkSize stays well under the 4 MiB that gRPC accepts by default.
 const chunkSize = 1 << 20
@@ -22,7 +25,7 @@ func Split(id uint64, payload []byte, send func(*Chunk) error) ([]byte, error) {
 
 // Joiner puts split payloads together again. The zero value is ready.
 type Joiner struct {
-	parts map[uint64][]byte
+	parts map[uint64][][]byte
 	held  int
 }
 
@@ -32,9 +35,15 @@ func (j *Joiner) Add(c *Chunk) error {
 		return fmt.Errorf("more than %d MiB of content was sent at once", MaxPayload>>20)
 	}
 	if j.parts == nil {
-		j.parts = map[uint64][]byte{}
+		j.parts = map[uint64][][]byte{}
 	}
-	j.parts[c.GetId()] = append(j.parts[c.GetId()], c.GetData()...)
+	// Small chunks are run together, so that keeping count of them costs next to nothing.
+	parts := j.parts[c.GetId()]
+	if last := len(parts) - 1; last >= 0 && len(parts[last]) < chunkSize {
+		parts[last] = append(parts[last], c.GetData()...)
+	} else {
+		j.parts[c.GetId()] = append(parts, slices.Clip(c.GetData()))
+	}
 	return nil
 }
 
@@ -45,6 +54,7 @@ func (j *Joiner) Join(id uint64, end []byte) []byte {
 		return end
 	}
 	delete(j.parts, id)
-	j.held -= len(start)
-	return append(start, end...)
+	whole := slices.Concat(append(start, end)...)
+	j.held -= len(whole) - len(end)
+	return whole
 }
