@@ -33,6 +33,9 @@ type Call struct {
 	// SettingsJSON is the plugin's table in the settings; see [Call.Settings].
 	SettingsJSON []byte
 	Secrets      map[string]string
+
+	// Listed names the tools that [Plugin.Discover] need not find again.
+	Listed []string
 }
 
 // Budget says how much a result may hold.

@@ -72,6 +72,7 @@ func newCall(host Host, in *protocol.Invocation) *Call {
 		Budget:       Budget{Window: int(budget.GetWindow()), Bytes: int(budget.GetBytes()), Vision: budget.GetVision()},
 		SettingsJSON: []byte(in.GetSettingsJson()),
 		Secrets:      in.GetSecrets(),
+		Listed:       in.GetDiscover().GetListed(),
 	}
 }
 

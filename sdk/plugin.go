@@ -30,7 +30,7 @@ type Plugin struct {
 	// Discover, if set, returns further tools that depend on the plugin's
 	// settings. The host calls it only when there are settings, and caches the
 	// answer until they change. Tools returned beside an error are offered, the
-	// error is shown, and nothing is cached.
+	// error is shown, and the next call has them in [Call.Listed].
 	Discover func(context.Context, *Call) ([]Spec, error)
 
 	// Dispatch runs the tools that Discover returned. It may be called in a

@@ -90,6 +90,8 @@ func pluginRow(l install.Listing) []string {
 	row := []string{l.Name, l.Version, string(l.Origin), strings.Join(l.Permissions, ","), fmt.Sprintf("%d-%d", l.LeastTokens, l.Tokens), strings.Join(tools, " ")}
 	if !l.Loaded {
 		row[4], row[5] = "", "not loaded"
+	} else if l.Discovers && len(tools) == 0 {
+		row[4], row[5] = "", "from its settings; not listed yet"
 	}
 	return row
 }

@@ -147,6 +147,18 @@ func TestMCPBrokenServersHideNoOther(t *testing.T) {
 	w.wantResults("count 1")
 }
 
+func TestMCPOnlyABrokenServerIsAskedAgain(t *testing.T) {
+	w := newWorld(t, nil)
+	w.configure(patientStart + stdioServer(t, "s", "") + stdioServer(t, "dead", `args = ["-nonsense"]`))
+	contains(t, w.bulkhead("plugin", "list").ok().stdout, "not listed yet")
+	w.run("go").exits(0, "dead: it exited")
+	w.run("go").exits(0, "dead: it exited")
+	if sound, dead := w.audited("spawn", "s"), w.audited("spawn", "dead"); sound != 1 || dead != 2 {
+		t.Errorf("the sound server started %d times, and the broken one %d", sound, dead)
+	}
+	contains(t, w.bulkhead("plugin", "list").ok().stdout, "mcp__s__count")
+}
+
 func TestMCPSilentCallIsCancelled(t *testing.T) {
 	const brief = patientStart + "timeout = 2\n"
 	t.Run("stdio", func(t *testing.T) {

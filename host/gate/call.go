@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/history"
@@ -28,6 +29,10 @@ type Result struct {
 	Seen []history.Seen
 	// Repeatable is set when the call did nothing but read.
 	Repeatable bool
+	// Broken holds, by path, what the plugins that check writes found wrong.
+	Broken map[string]string
+	// Denied is set when a rule, the guard or the person refused some of it.
+	Denied bool
 	// Echo is set when it searched the saved conversations.
 	Echo bool
 }
@@ -40,6 +45,8 @@ type call struct {
 	budget *protocol.Budget
 	// listing is set when the plugin is only asked for its tools.
 	listing bool
+
+	denied atomic.Bool
 
 	mu sync.Mutex
 	// notes are the host's own additions to the result.
@@ -73,7 +80,7 @@ func (t *Turn) Call(ctx context.Context, tool toolbox.Tool, shown event.Call, bu
 	if err != nil {
 		result = Result{Text: err.Error(), Failed: true}
 	}
-	c.checkWrites(ctx)
+	result.Broken = c.checkWrites(ctx)
 	for _, image := range got.GetImages() {
 		result.Images = append(result.Images, model.Image{MediaType: image.GetMediaType(), Data: image.GetData()})
 	}
@@ -81,14 +88,14 @@ func (t *Turn) Call(ctx context.Context, tool toolbox.Tool, shown event.Call, bu
 		result.Seen = c.seen
 	}
 	result.Text, result.Files, result.Repeatable = c.finish(result.Text), c.files, shown.ReadOnly && !c.acted
-	result.Echo = c.echoes
+	result.Echo, result.Denied = c.echoes, c.denied.Load()
 	return result
 }
 
-// Discover asks a plugin for the tools that come from its settings.
-func (t *Turn) Discover(ctx context.Context, plugin *toolbox.Plugin) (*protocol.Result, error) {
+// Discover asks a plugin for the tools that come from its settings, other than those listed before.
+func (t *Turn) Discover(ctx context.Context, plugin *toolbox.Plugin, listed []string) (*protocol.Result, error) {
 	c := &call{Turn: t, plugin: plugin, shown: event.Call{Plugin: plugin.Name, Tool: "(listing tools)"}, listing: true}
-	return c.invoke(ctx, &protocol.Invocation{Kind: &protocol.Invocation_Discover{Discover: &protocol.Discover{}}})
+	return c.invoke(ctx, &protocol.Invocation{Kind: &protocol.Invocation_Discover{Discover: &protocol.Discover{Listed: listed}}})
 }
 
 // finish adds the host's notes to a result's text, and masks it.

@@ -105,6 +105,9 @@ func (c *call) Effect(ctx, life context.Context, effect *pb.Effect) (reply *pb.R
 func (c *call) audited(a action, act func(*action) error) error {
 	a.decision = "allowed"
 	err := act(&a)
+	if a.decision == "denied" {
+		c.denied.Store(true)
+	}
 	if a.quiet && a.decision == "allowed" {
 		return err
 	}

@@ -21,6 +21,8 @@ type Listing struct {
 	Tokens      int  `json:"tokens"`
 	LeastTokens int  `json:"least_tokens"`
 	Loaded      bool `json:"loaded"`
+	// Discovers is set if tools come from the settings. They are listed once a turn has found them.
+	Discovers bool `json:"discovers,omitempty"`
 	// Problem says why it is not loaded.
 	Problem string `json:"problem,omitempty"`
 }
@@ -40,6 +42,7 @@ func (s Shelf) List(e Entry, discovered []toolbox.Tool) Listing {
 	l := Listing{
 		Name: e.Name, Version: d.GetVersion(), Description: d.GetDescription(), Origin: e.Origin, Path: e.Path,
 		Permissions: append([]string{}, d.GetPermissions()...), Secrets: d.GetSecrets(), Tools: []ListedTool{}, Loaded: e.Loaded(),
+		Discovers: d.GetDiscovers(),
 	}
 	l.SHA256, _ = s.Catalog.SHA256(e.Plugin) // One that is missing or unreadable has none.
 	if e.Problem != nil {

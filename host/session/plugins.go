@@ -83,9 +83,9 @@ func (p *Project) discover(ctx context.Context, plugins []*toolbox.Plugin, turn 
 		if !plugin.Declaration.GetDiscovers() || len(settings) == 0 {
 			continue
 		}
-		var ask func() (*protocol.Result, error)
+		var ask func([]string) (*protocol.Result, error)
 		if turn != nil {
-			ask = func() (*protocol.Result, error) { return p.askForTools(ctx, plugin, turn) }
+			ask = func(listed []string) (*protocol.Result, error) { return p.askForTools(ctx, plugin, turn, listed) }
 		}
 		key := []any{settings, authority.Services(plugin.Name), p.Config.Offline}
 		tools, err := p.Catalog.Discover(ctx, plugin, p.Root.Dir(), key, ask)
@@ -114,8 +114,8 @@ func (d discovered) allProblems(plugins []*toolbox.Plugin, settings *config.Sett
 }
 
 // askForTools masks the reason for a failure, which the catalog may keep.
-func (p *Project) askForTools(ctx context.Context, plugin *toolbox.Plugin, turn *gate.Turn) (*protocol.Result, error) {
-	result, err := turn.Discover(ctx, plugin)
+func (p *Project) askForTools(ctx context.Context, plugin *toolbox.Plugin, turn *gate.Turn, listed []string) (*protocol.Result, error) {
+	result, err := turn.Discover(ctx, plugin, listed)
 	if err != nil {
 		return nil, errors.New(p.Secrets.Mask(err.Error()))
 	}

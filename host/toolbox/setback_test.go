@@ -95,7 +95,7 @@ func TestOnlyASlowDiscoveryIsRememberedToHaveFailed(t *testing.T) {
 		p, launcher, asked := script(t, "", patience)
 		catalog := OpenCatalog(t.TempDir(), launcher)
 		for _, settings := range []string{"old", "old", "new"} {
-			tools, err := catalog.Discover(t.Context(), p, "work", settings, func() (*protocol.Result, error) {
+			tools, err := catalog.Discover(t.Context(), p, "work", settings, func([]string) (*protocol.Result, error) {
 				*asked++
 				return &protocol.Result{Failed: true, Text: "one server is down", Tools: []*protocol.Tool{{Name: "A", SchemaJson: `{"type":"object"}`}}}, nil
 			})

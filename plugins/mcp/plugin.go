@@ -84,6 +84,9 @@ func (all *servers) discover(ctx context.Context, call *sdk.Call) ([]sdk.Spec, e
 	specs, errs := make([][]sdk.Spec, len(names)), make([]error, len(names))
 	var group sync.WaitGroup
 	for i, prefix := range prefixes(names) {
+		if slices.ContainsFunc(call.Listed, func(tool string) bool { return strings.HasPrefix(tool, prefix) }) {
+			continue
+		}
 		group.Go(func() {
 			tools, err := all.named(names[i]).list(ctx, c)
 			specs[i], errs[i] = describe(prefix, tools), err

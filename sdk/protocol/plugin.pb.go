@@ -1049,7 +1049,9 @@ func (x *Written) GetBefore() []byte {
 }
 
 type Discover struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tools that the host has kept from a Discover that failed in part. They need not be found again.
+	Listed        []string `protobuf:"bytes,1,rep,name=listed,proto3" json:"listed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1082,6 +1084,13 @@ func (x *Discover) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Discover.ProtoReflect.Descriptor instead.
 func (*Discover) Descriptor() ([]byte, []int) {
 	return file_plugin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Discover) GetListed() []string {
+	if x != nil {
+		return x.Listed
+	}
+	return nil
 }
 
 type Result struct {
@@ -3733,9 +3742,9 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x12\x1b\n" +
 	"\x06before\x18\x03 \x01(\fH\x00R\x06before\x88\x01\x01B\t\n" +
-	"\a_before\"\n" +
-	"\n" +
-	"\bDiscover\"\xa9\x01\n" +
+	"\a_before\"\"\n" +
+	"\bDiscover\x12\x16\n" +
+	"\x06listed\x18\x01 \x03(\tR\x06listed\"\xa9\x01\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
 	"\x06failed\x18\x02 \x01(\bR\x06failed\x121\n" +
