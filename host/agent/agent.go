@@ -53,6 +53,8 @@ type Setup struct {
 	Notes func() prompt.Notes
 	// Brief describes the project, for the first request of a conversation.
 	Brief func() brief.Brief
+	// Related, if set, returns files that the request is about, in room tokens.
+	Related func(room int) Input
 	// Hint is guidance for this request alone.
 	Hint string
 
@@ -71,6 +73,12 @@ type Setup struct {
 	Pending func(context.Context) string
 	// Delegated, if set, returns what other agents used on this turn's behalf.
 	Delegated func() model.Usage
+}
+
+// IsSmall reports whether the model is of the grade that needs most help.
+func (s *Setup) IsSmall() bool {
+	judged, _ := s.Judge.Grade()
+	return judged == grade.Small
 }
 
 // Gate runs the calls of one turn.
@@ -93,6 +101,8 @@ type Input struct {
 	// Attached is material that came with them, such as piped input.
 	Attached string
 	Images   []model.Image
+	// Seen lists the files that Attached shows whole, which the model may then overwrite.
+	Seen []history.Seen
 }
 
 // Steer adds the person's words to the running turn, before its next step.

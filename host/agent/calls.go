@@ -53,16 +53,14 @@ func (t *turn) runCalls(ctx context.Context, r reply) (results []model.Message, 
 		}
 		for _, p := range batch {
 			<-p.done
+			t.debts.note(t.named(p.shown.Tool), p.result)
 			entry := t.report(p)
 			results, seen = append(results, entry.Message), append(seen, p.result.Seen...)
 			err = errors.Join(err, t.Log.Append(history.Record{Entry: entry}))
 		}
 	}
 	// Only now: the model wrote this reply without having seen any of it.
-	for i := range seen {
-		err = errors.Join(err, t.Log.Append(history.Record{Seen: &seen[i]}))
-	}
-	return results, errors.Join(err, context.Cause(ctx))
+	return results, errors.Join(err, t.noteSeen(seen), context.Cause(ctx))
 }
 
 // together counts the calls at the start that may run at once.
@@ -84,12 +82,19 @@ func (t *turn) plan(call model.Call, problem error) *planned {
 	p.shown = event.Call{ID: call.ID, Tool: target.Name, Arguments: json.RawMessage(target.Arguments)}
 	if problem != nil {
 		p.result = gate.Result{Text: problem.Error(), Failed: true}
-	} else if i := slices.IndexFunc(t.Tools, func(tool toolbox.Tool) bool { return tool.GetName() == target.Name }); i >= 0 {
-		p.tool = t.Tools[i]
+	} else if p.tool = t.named(target.Name); p.tool.Tool != nil {
 		p.shown.Plugin, p.shown.ReadOnly = p.tool.Plugin.Name, p.tool.GetReadOnly()
 		p.shown.Subject = p.tool.SubjectOf(target.Arguments)
 	}
 	return p
+}
+
+// named returns the tool of that name, or a zero Tool.
+func (t *turn) named(name string) toolbox.Tool {
+	if i := slices.IndexFunc(t.Tools, func(tool toolbox.Tool) bool { return tool.GetName() == name }); i >= 0 {
+		return t.Tools[i]
+	}
+	return toolbox.Tool{}
 }
 
 // run makes one call and fits its result to limit tokens.

@@ -69,7 +69,11 @@ func (t *turn) judgeAnswer(ctx context.Context, r reply) (nudge string, err erro
 		nudge = "Your reply was empty. Make a tool call, or give your answer."
 		giveUp = &stop{event.Stuck, "the model keeps sending empty replies; `bulkhead doctor` tests its tool calls"}
 	default:
-		t.nudges = 0
+		if t.nudges = 0; t.IsSmall() && t.Gate.MayChange() {
+			if reminder := t.debts.remind(len(t.Gate.Changed()) > 0); reminder != "" {
+				return t.clean(tokens.Cut(reminder, prompt.ResultLimit(t.Model.Info().Window, 1), t.meter.Text)), nil
+			}
+		}
 		if t.Pending != nil {
 			waiting, cancel := t.untilSteered(ctx)
 			defer cancel()

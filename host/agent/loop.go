@@ -25,6 +25,7 @@ type turn struct {
 	cramped int
 	// pieces is the start of an answer that the model has been asked to go on with.
 	pieces string
+	debts  debts
 	patience
 }
 
@@ -70,6 +71,7 @@ func (t *turn) work(ctx context.Context, input Input) (err error) {
 		}
 		t.Judge.Observe(t.calls, t.slips)
 	}()
+	t.debts.ordered = prompt.OrdersChange(input.Text)
 	if err := t.open(input); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +20,8 @@ func (t *turn) open(input Input) error {
 	state := t.Log.State()
 	prefix, window := t.Prefix(state.Prefix), t.Model.Info().Window
 	size := t.meter.Messages(model.Message{Text: input.Text + input.Attached, Images: input.Images})
-	if room := prompt.Limit(window) - t.prefixSize(prefix); size > room {
+	room := prompt.Limit(window) - t.prefixSize(prefix)
+	if size > room {
 		return &stop{event.Limit, fmt.Sprintf("the request takes about %d tokens, and the window of %d has room for %d; "+
 			"put long material in a file and name it, or give the model a larger window (--ctx)", size, window, max(room, 0))}
 	}
@@ -32,14 +34,27 @@ func (t *turn) open(input Input) error {
 		return err
 	}
 	standing, told := t.Notes(), t.Log.State().Notes
-	// A request that reached no server, or a !command, may come before the first prefix.
-	if state.Prefix.Key == "" {
+	if told[prompt.BriefTopic] == "" {
 		standing[prompt.BriefTopic] = prompt.BriefNote(t.Brief(), window, len(t.Tools))
 	}
 	changed, notes := standing.Since(told)
-	parts := slices.DeleteFunc([]string{notes, input.Text, input.Attached, t.Hint}, func(part string) bool { return part == "" })
+	var related Input
+	if t.Related != nil && input.Attached == "" {
+		related = t.Related(min(window/8, (room-size)/4))
+	}
+	parts := slices.DeleteFunc([]string{notes, related.Attached, input.Text, input.Attached, t.Hint}, func(part string) bool { return part == "" })
 	entry := history.Entry{Message: model.Message{Images: input.Images}, Said: input.Text, Notes: changed}
-	return t.say(entry, strings.Join(parts, "\n\n"))
+	if err := t.say(entry, strings.Join(parts, "\n\n")); err != nil {
+		return err
+	}
+	return t.noteSeen(slices.Concat(related.Seen, input.Seen))
+}
+
+func (t *turn) noteSeen(seen []history.Seen) (err error) {
+	for i := range seen {
+		err = errors.Join(err, t.Log.Append(history.Record{Seen: &seen[i]}))
+	}
+	return err
 }
 
 // Prefix returns the prefix for a turn with this setup: the current one, unless the
@@ -49,7 +64,9 @@ func (s *Setup) Prefix(current history.Prefix) history.Prefix {
 	source, info := s.Source, s.Model.Info()
 	source.Model, source.Window = info.Model, info.Window
 	for _, tool := range s.Tools {
-		source.Tools = append(source.Tools, PromptTool(tool))
+		offered := PromptTool(tool)
+		offered.Singly = s.IsSmall()
+		source.Tools = append(source.Tools, offered)
 	}
 	if learnt := source; current.Assumed == info.Window {
 		if learnt.Window = current.Window; learnt.Key() == current.Key {

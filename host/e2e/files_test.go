@@ -16,10 +16,6 @@ func editing(path, old, replacement string) modeltest.Reply {
 
 func reading(path string) modeltest.Reply { return call("Read", args{"file_path": path}) }
 
-func writing(path, content string) modeltest.Reply {
-	return call("Write", args{"file_path": path, "content": content})
-}
-
 func TestEditKeepsLineEndsEncodingsAndIndentation(t *testing.T) {
 	const cp949 = "# \xbc\xb3\xc1\xa4 \xc6\xc4\xc0\xcf\xc0\xbb \xc0\xd0\xb4\xc2\xb4\xd9\r\n" // 설정 파일을 읽는다
 	w := newWorld(t, files{
@@ -45,7 +41,7 @@ func TestChangesThatWouldLoseTextAreRefused(t *testing.T) {
 	w := newWorld(t, before, reading("five"), calls(
 		editing("latin", "café", "카페"),
 		editing("f", "f() {\n other()\n}", "g()"),
-		writing("five", "a()\n// ... others as before\n"),
+		write("five", "a()\n// ... others as before\n"),
 		call("Write", args{"file_path": "five"}),
 		call("Edit", args{"file_path": "five", "old_string": "b()"}),
 	))
@@ -83,7 +79,7 @@ func TestOverwritingNeedsTheCurrentContentToHaveBeenSeen(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
-		return calls(writing("grown", "x"), reading("touched"), writing("touched", "x"), writing("unread", "x"), writing("half", "x"),
+		return calls(write("grown", "x"), reading("touched"), write("touched", "x"), write("unread", "x"), write("half", "x"),
 			call("Append", args{"file_path": "unread", "content": "two\n"}))
 	})
 	w.run("write").ok()

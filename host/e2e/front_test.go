@@ -44,7 +44,7 @@ func TestStatusReachesTheModelAndATinyWindowIsRefused(t *testing.T) {
 }
 
 func TestAStaleOverwriteShowsWhatChangedAfterARestart(t *testing.T) {
-	w := newWorld(t, files{"a.txt": "one\n"}, reading("a.txt"), bash("true"), say("Read."), writing("a.txt", "x"))
+	w := newWorld(t, files{"a.txt": "one\n"}, reading("a.txt"), bash("true"), say("Read."), write("a.txt", "x"))
 	w.run("read").ok()
 	w.write("a.txt", "one\nadded outside\n")
 	w.run("--continue", "write").ok()

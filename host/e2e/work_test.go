@@ -34,7 +34,7 @@ func TestFindingAndFixingABugInARealPackage(t *testing.T) {
 	w.run("the tests fail; fix the bug").exits(0, "Changed: ring.go")
 	w.wantResults("FAIL", "ring_test.go", "Len() int", "n--", "ring.go", "ok  ")
 	w.wantFile("ring.go", original)
-	contains(t, w.lastRequest().System, "go test ./...", "ring_test.go")
+	contains(t, w.lastRequest().Messages[0].Text, "go test ./...", "ring_test.go")
 	w.wantExtension()
 }
 

@@ -40,10 +40,6 @@ func (s scripts) play(r modeltest.Request) modeltest.Reply {
 	return say("No script.")
 }
 
-func write(path, content string) modeltest.Reply {
-	return call("Write", args{"file_path": path, "content": content})
-}
-
 // fanOut is one reply that starts n workers, w1 to wN, on "VERB N".
 func fanOut(n int, verb string, more args) modeltest.Reply {
 	var tasks []modeltest.Reply

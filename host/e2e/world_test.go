@@ -37,6 +37,10 @@ var (
 // bash is a reply that runs a command.
 func bash(command string) modeltest.Reply { return call("Bash", args{"command": command}) }
 
+func write(path, content string) modeltest.Reply {
+	return call("Write", args{"file_path": path, "content": content})
+}
+
 // world is one user's machine: a home folder, a workspace and a model server.
 type world struct {
 	t testing.TB

@@ -81,7 +81,7 @@ type Seen struct {
 	Path string `json:"path"`
 	Hash []byte `json:"hash"`
 	// First and Last count from 1. All three are zero if the model wrote the
-	// content rather than read it.
+	// content, or was handed all of it, rather than read it.
 	First int `json:"first,omitempty"`
 	Last  int `json:"last,omitempty"`
 	Total int `json:"total,omitempty"`

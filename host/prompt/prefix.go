@@ -15,7 +15,7 @@ import (
 
 // system names no tool, since any of them may be missing or replaced.
 const system = `You are a coding agent in the user's project. Use the tools to do the task. Read a file first, then change it. ` +
-	`Paths are relative to the project. Make the smallest change that works, check it, then answer briefly.`
+	`Paths are relative to the project. Make the smallest change that works, check it, then report it in one sentence.`
 
 // advice is added where the window has room for it.
 const advice = ` Put independent calls in one reply. Reuse what the project has and follow its style. ` +

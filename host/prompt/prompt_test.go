@@ -21,7 +21,7 @@ func TestSchemasKeepEveryArgumentAndNothingThatBreaksAServer(t *testing.T) {
 		`{"properties":{"n":{"$ref":"#/$defs/N"}},"$defs":{"N":{"type":"object","properties":{"next":{"$ref":"#/$defs/N"}}}}}`:                                          `{"type":"object","properties":{"n":{"type":"object","properties":{"next":{"type":"object"}}}}}`,
 		`{"oneOf":[{"properties":{"a":{"type":"string"}},"required":["a"]},{"properties":{"b":{"type":"number"}}}]}`:                                                    `{"type":"object","properties":{"a":{"type":"string"},"b":{"type":"number"}}}`,
 	} {
-		if got := string(trimSchema(json.RawMessage(in), false)); got != want {
+		if got := string(trimSchema(json.RawMessage(in), false, true)); got != want {
 			t.Errorf("%s\ngave %s\nwant %s", in, got, want)
 		}
 	}
@@ -30,7 +30,7 @@ func TestSchemasKeepEveryArgumentAndNothingThatBreaksAServer(t *testing.T) {
 func FuzzTrimSchema(f *testing.F) {
 	f.Add(`{"properties":{"a":{"$ref":"#/$defs/a","items":[1],"allOf":[null]}},"$defs":{"a":{"properties":[]}}}`)
 	f.Fuzz(func(t *testing.T, raw string) {
-		if trimmed := trimSchema(json.RawMessage(raw), true); !json.Valid(trimmed) {
+		if trimmed := trimSchema(json.RawMessage(raw), true, false); !json.Valid(trimmed) {
 			t.Errorf("not JSON: %s", trimmed)
 		}
 	})

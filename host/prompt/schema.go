@@ -70,8 +70,9 @@ func (p properties) MarshalJSON() ([]byte, error) {
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
 }
 
-// trimSchema rewrites a tool's schema for the prompt. It keeps every argument.
-func trimSchema(raw json.RawMessage, descriptions bool) json.RawMessage {
+// trimSchema rewrites a tool's schema for the prompt. It keeps every argument, but for
+// the batch forms if they are not wanted.
+func trimSchema(raw json.RawMessage, descriptions, batches bool) json.RawMessage {
 	root := new(schema)
 	// Decoding goes on past a keyword of the wrong type, and keeps the rest.
 	_ = json.Unmarshal(raw, root)
@@ -81,8 +82,23 @@ func trimSchema(raw json.RawMessage, descriptions bool) json.RawMessage {
 	for _, alternative := range top.AnyOf {
 		top.merge(&schema{Properties: alternative.Properties})
 	}
-	trimmed, _ := json.Marshal(schema{Type: "object", Properties: cmp.Or(top.Properties, &properties{}), Required: top.Required})
+	kept := slices.DeleteFunc(slices.Clone(*cmp.Or(top.Properties, &properties{})), func(p property) bool { return !batches && top.isBatch(p) })
+	trimmed, _ := json.Marshal(schema{Type: "object", Properties: &kept, Required: top.Required})
 	return trimmed
+}
+
+// isBatch reports whether an argument is an optional list of the other arguments, and
+// so does what several calls would.
+func (s *schema) isBatch(p property) bool {
+	item := p.schema.Items
+	if item == nil || item.Properties == nil || len(*item.Properties) < 2 || slices.Contains(s.Required, p.name) {
+		return false
+	}
+	return !slices.ContainsFunc(*item.Properties, func(inner property) bool { return !s.has(inner.name) })
+}
+
+func (s *schema) has(name string) bool {
+	return slices.ContainsFunc(*s.Properties, func(own property) bool { return own.name == name })
 }
 
 type trimmer struct {
@@ -156,7 +172,7 @@ func (s *schema) merge(other *schema) {
 	}
 	s.Properties = cmp.Or(s.Properties, &properties{})
 	for _, p := range *other.Properties {
-		if !slices.ContainsFunc(*s.Properties, func(own property) bool { return own.name == p.name }) {
+		if !s.has(p.name) {
 			*s.Properties = append(*s.Properties, p)
 		}
 	}

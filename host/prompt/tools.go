@@ -17,9 +17,13 @@ type Tool struct {
 	Schema                   json.RawMessage
 	// Added marks a tool that did not come with Bulkhead.
 	Added bool
+	// Singly leaves out the tool's batch form. Small models fill in both forms, which
+	// doubles what they write, and lose count of the brackets. It is not part of a
+	// prefix's key, so that a change of grade builds none again.
+	Singly bool `json:"-"`
 }
 
-// detail is how much the model is told of a tool. Every level keeps every argument.
+// detail is how much the model is told of a tool. No level drops an argument.
 type detail int
 
 const (
@@ -33,7 +37,7 @@ const (
 const shortLength = 60
 
 func (t Tool) at(level detail) model.Tool {
-	trimmed := model.Tool{Name: t.Name, Schema: trimSchema(t.Schema, level == full)}
+	trimmed := model.Tool{Name: t.Name, Schema: trimSchema(t.Schema, level == full, !t.Singly)}
 	switch {
 	case level == short:
 		sentence, _, _ := strings.Cut(strings.Join(strings.Fields(t.Description), " "), ". ")

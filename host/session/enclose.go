@@ -10,9 +10,11 @@ import (
 
 	"example.com/bulkhead/host/agent"
 	"example.com/bulkhead/host/event"
+	"example.com/bulkhead/host/history"
 	"example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/prompt"
 	"example.com/bulkhead/host/tokens"
+	"example.com/bulkhead/sdk"
 	"example.com/bulkhead/sdk/paths"
 	"example.com/bulkhead/sdk/text"
 )
@@ -80,6 +82,8 @@ func (s *Session) enclose(input *agent.Input, e Enclosure, vision bool, limit in
 	shown := tokens.Cut(whole, limit, tokens.Text)
 	if shown != whole {
 		s.emit(event.Event{Type: event.Notice, Text: e.Name + " is too long for the window, so the model gets only its start and end."})
+	} else if rel, err := s.Root.Resolve(e.Path); err == nil && e.Path != "" {
+		input.Seen = append(input.Seen, history.Seen{Path: rel, Hash: sdk.Hash(e.Content)})
 	}
 	input.Attached = strings.TrimSpace(fmt.Sprintf("%s\n\n<attached path=%q>\n%s\n</attached>", input.Attached, e.Name, strings.TrimRight(shown, "\n")))
 	return nil

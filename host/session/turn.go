@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -63,6 +64,9 @@ func (s *Session) prepare(ctx context.Context, number int, request string) (*age
 	setup.Check, setup.Delegated = s.Config.Check, root.tree.Usage
 	if s.Mode() == config.ModeAuto {
 		setup.Hint = prompt.Hint(request)
+	}
+	if setup.IsSmall() && slices.ContainsFunc(setup.Tools, mayRead) {
+		setup.Related = func(room int) agent.Input { return s.related(ctx, request, room) }
 	}
 	return setup, nil
 }

@@ -24,7 +24,7 @@ type editItem struct {
 
 type editArgs struct {
 	editItem
-	Edits []editItem `json:"edits,omitempty" alias:"changes,replacements"`
+	Edits []editItem `json:"edits,omitempty" jsonschema:"several changes at once" alias:"changes,replacements"`
 }
 
 // items lists the edits, each with its file.

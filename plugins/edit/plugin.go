@@ -13,7 +13,7 @@ func Plugin() sdk.Plugin {
 		Tools: []sdk.Tool{
 			sdk.NewTool(sdk.Spec{
 				Name:        "Write",
-				Description: "Create or replace a file, or several with files. Read a file before replacing it.",
+				Description: "Create or replace a file. Read a file before replacing it.",
 				Short:       "Create or replace files",
 				Subject:     "file_path",
 				Aliases:     []string{"write_file", "write_to_file", "create_file", "create", "save_file", "file_write", "파일쓰기"},
@@ -27,7 +27,7 @@ func Plugin() sdk.Plugin {
 			}, appendTo),
 			sdk.NewTool(sdk.Spec{
 				Name:        "Edit",
-				Description: "Replace old_string, which must match once, with new_string. Batch changes with edits.",
+				Description: "Replace old_string, which must match once, with new_string.",
 				Short:       "Replace text in files",
 				Subject:     "file_path",
 				Aliases: []string{

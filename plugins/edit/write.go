@@ -19,7 +19,7 @@ type writeItem struct {
 
 type writeArgs struct {
 	writeItem
-	Files []writeItem `json:"files,omitempty"`
+	Files []writeItem `json:"files,omitempty" jsonschema:"several files at once"`
 }
 
 type appendArgs struct {

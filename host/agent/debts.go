@@ -1,0 +1,60 @@
+package agent
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/bulkhead/host/gate"
+	"example.com/bulkhead/host/toolbox"
+)
+
+// debts is what a turn has left undone. Small models show the new code, or say that it
+// is there, and take that for doing it; and they pass over the errors that follow a write.
+type debts struct {
+	// ordered is set if the person asked for a change, and tried once the model has failed
+	// at one. excused is set once a call has done something, or been denied.
+	ordered, tried, excused bool
+	// broken holds what the checks said of each file's last write.
+	broken    map[string]string
+	reminders int
+	// insist holds the next reply to a call. Only a change that the model itself
+	// began is insisted on, since it may rightly find that none is needed.
+	insist bool
+}
+
+const maxReminders = 2
+
+func (d *debts) note(tool toolbox.Tool, result gate.Result) {
+	if tool.Tool != nil && !tool.GetReadOnly() {
+		d.tried = d.tried || result.Failed && tool.Plugin.May("write")
+		d.excused = d.excused || !result.Failed
+	}
+	d.excused = d.excused || result.Denied
+	for _, path := range result.Files {
+		delete(d.broken, path)
+	}
+	if d.broken == nil {
+		d.broken = map[string]string{}
+	}
+	maps.Copy(d.broken, result.Broken)
+}
+
+// remind returns what to tell a model that wants to finish, or nothing if it may.
+func (d *debts) remind(changed bool) (reminder string) {
+	switch {
+	case d.reminders == maxReminders:
+		return ""
+	case len(d.broken) > 0:
+		reminder = "You are not done: your change left an error.\n" + strings.Join(slices.Sorted(maps.Values(d.broken)), "\n") +
+			"\nReply with only the tool call that mends it."
+		d.broken, d.insist = nil, true
+	case (d.ordered || d.tried) && !d.excused && !changed:
+		d.insist = d.tried
+		reminder = "Nothing has changed: text in a reply does not run. Reply with only the tool call that makes the change."
+	default:
+		return ""
+	}
+	d.reminders++
+	return reminder
+}
