@@ -39,6 +39,7 @@ var forms = []string{
 	"<｜tool▁call▁begin｜>function<｜tool▁sep｜>read\n```json\n" + args + "\n```<｜tool▁call▁end｜>",
 	"<｜DSML｜tool_calls>\n<｜DSML｜invoke name=\"read\">\n<｜DSML｜parameter name=\"path\" string=\"true\">a.txt</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>",
 	"[TOOL_REQUEST]" + bare + "[END_TOOL_REQUEST]",
+	"<tools>\n{'type': 'function', 'function': {'name': 'read', 'arguments': {'path': 'a.txt'}}}\n</tools>",
 }
 
 // stream returns what the filter lets through of the pieces of a text.
@@ -103,6 +104,7 @@ func TestQuotedFormsStayProse(t *testing.T) {
 
 var answers = []string{
 	`{"n":1} is an object`, `{"name": "Ann", "arguments": {}}`, `{"name": "read"}`, `{"call": ` + bare + `}`, `{"name": "read", "version": 1`,
+	"<tools>\n" + `{"name": "read", "description": "Reads", "parameters": {}}` + "\n</tools>",
 	`{"name": "read", "description": "Reads", "parameters": {}}`, bare + " is how a call looks", "Send " + bare, "Here.\n" + bare + "\nSee?",
 	"The call:\n```json\n" + bare + "\n```", "```json\n" + bare + "\n```\nThat reads a file.", "For example:\n" + hermes + "\n" + hermes,
 	"It looks like this:\n\n" + bare, "Write " + hermes + " to read.", `It says "` + hermes + `".`, "The <tool_call> tag opens one.", "Qwen uses <tool_call>",

@@ -15,7 +15,7 @@ var (
 		"<｜tool▁calls▁begin｜>", "<｜tool▁call▁begin｜>", "<｜DSML｜tool_calls>", "<｜DSML｜function_calls>",
 	}
 	closers = []string{
-		"</tool_call>", "</tool_calls>", "</function_call>", "</function_calls>", "</function>", "<tool_call|>",
+		"</tool_call>", "</tool_calls>", "</tools>", "</function_call>", "</function_calls>", "</function>", "<tool_call|>",
 		"<|python_end|>", "<|tool_call_end|>", "[END_TOOL_REQUEST]", "<|call|>", "<|eom_id|>", "<|eot_id|>", "<|im_end|>", "</s>",
 		"<｜tool▁call▁end｜>", "<｜tool▁calls▁end｜>", "<｜end▁of▁sentence｜>",
 		"</｜DSML｜invoke>", "</｜DSML｜tool_calls>", "</｜DSML｜function_calls>",
@@ -60,6 +60,9 @@ func Arguments(text string) (syntax.Value, error) {
 
 // tagged reads calls that begin with a tag.
 func (c *reader) tagged() piece {
+	if c.Eat("<tools>") {
+		return c.mislabelled()
+	}
 	paired := c.At("<tool_call>")
 	opened := c.Eat(openers...)
 	if !opened && !c.At(qwen.call, dsml.call) {
@@ -78,6 +81,19 @@ func (c *reader) tagged() piece {
 	}
 	if last := &calls[len(calls)-1]; paired && last.Err == nil && !c.atCloser() {
 		last.Err = c.stray("</tool_call>", "<tool_call>")
+	}
+	return c.closeTagged(calls)
+}
+
+// mislabelled reads calls in the tag that templates put around the tools' definitions.
+// Only whole, plain calls count, since a model may also be reciting those.
+func (c *reader) mislabelled() piece {
+	if c.Space(); !c.At("{") {
+		return piece{}
+	}
+	calls, plain := c.sequence()
+	if !plain || !c.atCloser() {
+		return piece{}
 	}
 	return c.closeTagged(calls)
 }
