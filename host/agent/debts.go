@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"example.com/bulkhead/host/gate"
@@ -15,8 +13,8 @@ type debts struct {
 	// ordered is set if the person asked for a change, and tried once the model has failed
 	// at one. excused is set once a call has done something, or been denied.
 	ordered, tried, excused bool
-	// broken holds what the checks said of each file's last write.
-	broken    map[string]string
+	// broken is what the checks said of the last change. Any change may mend an earlier one.
+	broken    []string
 	reminders int
 	// insist holds the next reply to a call. Only a change that the model itself
 	// began is insisted on, since it may rightly find that none is needed.
@@ -31,13 +29,9 @@ func (d *debts) note(tool toolbox.Tool, result gate.Result) {
 		d.excused = d.excused || !result.Failed
 	}
 	d.excused = d.excused || result.Denied
-	for _, path := range result.Files {
-		delete(d.broken, path)
+	if len(result.Files) > 0 {
+		d.broken = result.Broken
 	}
-	if d.broken == nil {
-		d.broken = map[string]string{}
-	}
-	maps.Copy(d.broken, result.Broken)
 }
 
 // remind returns what to tell a model that wants to finish, or nothing if it may.
@@ -46,7 +40,7 @@ func (d *debts) remind(changed bool) (reminder string) {
 	case d.reminders == maxReminders:
 		return ""
 	case len(d.broken) > 0:
-		reminder = "You are not done: your change left an error.\n" + strings.Join(slices.Sorted(maps.Values(d.broken)), "\n") +
+		reminder = "You are not done: your change left an error.\n" + strings.Join(d.broken, "\n") +
 			"\nReply with only the tool call that mends it."
 		d.broken, d.insist = nil, true
 	case (d.ordered || d.tried) && !d.excused && !changed:

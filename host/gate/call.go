@@ -29,8 +29,8 @@ type Result struct {
 	Seen []history.Seen
 	// Repeatable is set when the call did nothing but read.
 	Repeatable bool
-	// Broken holds, by path, what the plugins that check writes found wrong.
-	Broken map[string]string
+	// Broken is what the plugins that check writes found wrong.
+	Broken []string
 	// Denied is set when a rule, the guard or the person refused some of it.
 	Denied bool
 	// Echo is set when it searched the saved conversations.

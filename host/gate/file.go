@@ -182,8 +182,7 @@ func (c *call) wrote(rel string, old []byte, existed bool) {
 
 // checkWrites adds to the result what watching plugins say of the files written.
 // A watcher that fails never fails the write.
-func (c *call) checkWrites(ctx context.Context) (broken map[string]string) {
-	broken = map[string]string{}
+func (c *call) checkWrites(ctx context.Context) (broken []string) {
 	for _, written := range c.written {
 		for _, plugin := range c.Kit.Watchers(written.GetPath()) {
 			shown := event.Call{ID: c.shown.ID, Plugin: plugin.Name, Tool: "(checking a write)", ReadOnly: true}
@@ -196,7 +195,7 @@ func (c *call) checkWrites(ctx context.Context) (broken map[string]string) {
 				c.note("%s was not checked: %v", written.GetPath(), err)
 			case got.GetText() != "":
 				c.note("%s", got.GetText())
-				broken[written.GetPath()] += got.GetText()
+				broken = append(broken, got.GetText())
 			}
 		}
 	}
