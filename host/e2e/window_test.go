@@ -99,7 +99,7 @@ func TestProjectsShareTheSystemTextAndTools(t *testing.T) {
 	w.run("--ctx", "8k", "hi").ok()
 	empty := w.lastRequest()
 	w.write("Makefile", "test:\nbuild:\n")
-	w.write("go.mod", "module x\n")
+	w.gitInit()
 	w.run("--ctx", "8k", "hi").ok()
 	if got := w.lastRequest(); got.System != empty.System || !reflect.DeepEqual(got.Tools, empty.Tools) {
 		t.Errorf("the prefix depends on the project:\n%s\n%s", empty.Body, got.Body)
