@@ -43,11 +43,8 @@ func (t *turn) ask(ctx context.Context) (reply, error) {
 	} else if t.cramped < maxCramped {
 		t.cramped = 0
 	}
-	insist := t.debts.insist
-	t.debts.insist = false
 	for overflows := 0; ; overflows++ {
 		request := t.request()
-		request.MustCall = insist
 		got, err := t.stream(ctx, request)
 		var overflow *model.OverflowError
 		if !errors.As(err, &overflow) {

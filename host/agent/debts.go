@@ -10,22 +10,19 @@ import (
 // debts is what a turn has left undone. Small models show the new code, or say that it
 // is there, and take that for doing it; and they pass over the errors that follow a write.
 type debts struct {
-	// ordered is set if the person asked for a change, and tried once the model has failed
-	// at one. excused is set once a call has done something, or been denied.
-	ordered, tried, excused bool
+	// owed is set once the person has ordered a change, or the model has failed at one.
+	// excused is set once a call has done something, or been denied.
+	owed, excused bool
 	// broken is what the checks said of the last change. Any change may mend an earlier one.
 	broken    []string
 	reminders int
-	// insist holds the next reply to a call. Only a change that the model itself
-	// began is insisted on, since it may rightly find that none is needed.
-	insist bool
 }
 
 const maxReminders = 2
 
 func (d *debts) note(tool toolbox.Tool, result gate.Result) {
 	if tool.Tool != nil && !tool.GetReadOnly() {
-		d.tried = d.tried || result.Failed && tool.Plugin.May("write")
+		d.owed = d.owed || result.Failed && tool.Plugin.May("write")
 		d.excused = d.excused || !result.Failed
 	}
 	d.excused = d.excused || result.Denied
@@ -34,7 +31,8 @@ func (d *debts) note(tool toolbox.Tool, result gate.Result) {
 	}
 }
 
-// remind returns what to tell a model that wants to finish, or nothing if it may.
+// remind returns what to tell a model that wants to finish, or nothing if it may. It only
+// asks: with tool_choice set to required, llama.cpp lets such a model write prose without end.
 func (d *debts) remind(changed bool) (reminder string) {
 	switch {
 	case d.reminders == maxReminders:
@@ -42,9 +40,8 @@ func (d *debts) remind(changed bool) (reminder string) {
 	case len(d.broken) > 0:
 		reminder = "You are not done: your change left an error.\n" + strings.Join(d.broken, "\n") +
 			"\nReply with only the tool call that mends it."
-		d.broken, d.insist = nil, true
-	case (d.ordered || d.tried) && !d.excused && !changed:
-		d.insist = d.tried
+		d.broken = nil
+	case d.owed && !d.excused && !changed:
 		reminder = "Nothing has changed: text in a reply does not run. Reply with only the tool call that makes the change."
 	default:
 		return ""

@@ -50,8 +50,6 @@ type Request struct {
 	Room int
 	// Effort is how hard to reason; empty leaves it to the server.
 	Effort string
-	// MustCall asks a server that can hold the reply to a call to do so.
-	MustCall bool
 }
 
 // Delta is a piece of a reply on its way. One field is set.

@@ -13,7 +13,7 @@ const mistralQuirks = wire.ShortIDs | wire.Alternate
 // knownQuirks follow from the names of the server and the model.
 func knownQuirks(server, model string) wire.Quirks {
 	quirks := map[string]wire.Quirks{
-		LlamaCpp:   wire.PreserveThinking | wire.ForcesCalls,
+		LlamaCpp:   wire.PreserveThinking,
 		vLLM:       wire.PreserveThinking | wire.BothReasoningFields,
 		openAI:     wire.CompletionTokens,
 		azure:      wire.CompletionTokens,

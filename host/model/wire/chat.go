@@ -17,7 +17,6 @@ type chatRequest struct {
 	StreamOptions       object   `json:"stream_options,omitempty"`
 	MaxTokens           int      `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int      `json:"max_completion_tokens,omitempty"`
-	ToolChoice          string   `json:"tool_choice,omitempty"`
 	Effort              string   `json:"reasoning_effort,omitempty"`
 	Template            object   `json:"chat_template_kwargs,omitempty"`
 	Reasoning           object   `json:"reasoning,omitempty"`
@@ -62,9 +61,6 @@ func chatBody(request model.Request, options Options) any {
 	}
 	if !quirks.Has(NoUsage) {
 		body.StreamOptions = object{"include_usage": true}
-	}
-	if quirks.Has(ForcesCalls) && request.MustCall && len(request.Tools) > 0 {
-		body.ToolChoice = "required"
 	}
 	if quirks.Has(CompletionTokens) {
 		body.MaxTokens, body.MaxCompletionTokens = 0, options.MaxOutput

@@ -19,7 +19,7 @@ func result(id, text string) model.Message {
 
 func conversation() model.Request {
 	return model.Request{
-		System: "Be brief.", Effort: "high", MustCall: true,
+		System: "Be brief.", Effort: "high",
 		Tools: []model.Tool{{Name: "read", Description: "Reads.", Schema: []byte(`{"type":"object","properties":{"path":{"type":"string"}}}`)}},
 		Messages: []model.Message{
 			user("one"), user("two"),
@@ -53,9 +53,6 @@ func TestEncode(t *testing.T) {
 		{OpenAI, 0, "[max_tokens,reasoning_effort,stream_options,chat_template_kwargs]", `[4096,"high",{"include_usage":true}]`},
 		{OpenAI, CompletionTokens | NoEffort | NoUsage, "{max_tokens,max_completion_tokens,reasoning_effort,stream_options}", `{"max_completion_tokens":4096}`},
 		{OpenAI, PreserveThinking, "chat_template_kwargs.preserve_thinking", `true`},
-		{OpenAI, 0, "[tool_choice]", `[]`},
-		{OpenAI, ForcesCalls, "tool_choice", `"required"`},
-		{OpenAI, ForcesCalls | PromptTools, "[tool_choice]", `[]`},
 		{OpenAI, BothReasoningFields, "messages.2.[reasoning_content,reasoning]", `["hm","hm"]`},
 		{OpenAI, NoReasoning, "messages.2.[reasoning_content,reasoning]", `[]`},
 		{OpenAI, Router, "[reasoning_effort,reasoning,plugins.0.enabled]", `[{"effort":"high"},false]`},

@@ -95,8 +95,6 @@ const (
 	ThinkingBudget
 	// Router adds what OpenRouter needs in order to cache a prompt and never shorten it.
 	Router
-	// ForcesCalls marks a server that can hold a reply to a call, with no change to the prompt.
-	ForcesCalls
 )
 
 // Has reports whether all of the given quirks are in the set.
