@@ -70,7 +70,7 @@ func (t *turn) judgeAnswer(ctx context.Context, r reply) (nudge string, err erro
 		giveUp = &stop{event.Stuck, "the model keeps sending empty replies; `bulkhead doctor` tests its tool calls"}
 	default:
 		if t.nudges = 0; t.IsSmall() && t.Gate.MayChange() {
-			if reminder := t.debts.remind(len(t.Gate.Changed()) > 0); reminder != "" {
+			if reminder := t.remind(r.Message.Text); reminder != "" {
 				return t.clean(tokens.Cut(reminder, prompt.ResultLimit(t.Model.Info().Window, 1), t.meter.Text)), nil
 			}
 		}

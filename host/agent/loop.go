@@ -71,7 +71,6 @@ func (t *turn) work(ctx context.Context, input Input) (err error) {
 		}
 		t.Judge.Observe(t.calls, t.slips)
 	}()
-	t.debts.owed = prompt.OrdersChange(input.Text)
 	if err := t.open(input); err != nil {
 		return err
 	}

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"example.com/bulkhead/host/event"
 	"example.com/bulkhead/host/history"
+	"example.com/bulkhead/host/intent"
 	"example.com/bulkhead/host/model"
 	"example.com/bulkhead/host/prompt"
 	"example.com/bulkhead/host/repair"
@@ -39,7 +41,8 @@ func (t *turn) open(input Input) error {
 	}
 	changed, notes := standing.Since(told)
 	var related Input
-	if t.Related != nil && input.Attached == "" {
+	if t.Related != nil && input.Attached == "" && intent.OrdersChange(input.Text) &&
+		!intent.BarsReading(slices.Concat(t.said(), []string{input.Text}, slices.Collect(maps.Values(standing)))...) {
 		related = t.Related(min(window/8, (room-size)/4))
 	}
 	parts := slices.DeleteFunc([]string{notes, related.Attached, input.Text, input.Attached, t.Hint}, func(part string) bool { return part == "" })
@@ -48,6 +51,14 @@ func (t *turn) open(input Input) error {
 		return err
 	}
 	return t.noteSeen(slices.Concat(related.Seen, input.Seen))
+}
+
+// said returns the person's own words in this conversation.
+func (t *turn) said() (texts []string) {
+	for _, request := range t.Log.State().Requests {
+		texts = append(texts, request.Text)
+	}
+	return texts
 }
 
 func (t *turn) noteSeen(seen []history.Seen) (err error) {

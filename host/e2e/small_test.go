@@ -23,13 +23,13 @@ func (w *world) wantRequests(want int) {
 }
 
 func TestASmallModelIsHandedTheFileThatARequestNames(t *testing.T) {
-	w := smallWorld(t, files{"src/age.py": "LIMIT = 17\r\nKEY = 'wq83hd92kd01ms7x'\r\n", ".env": "API_KEY=wq83hd92kd01ms7x\n", "b.py": "b = 1\n"})
-	w.run("what is in age.py?").exits(0, "Attached src/age.py.")
-	contains(t, w.lastRequest().Last().Text, "LIMIT = 17\n")
+	w := smallWorld(t, files{"src/age.py": "LIMIT = 17\r\nID = 'wq83hd92kd01ms7x'\r\n", ".env": "API_KEY=wq83hd92kd01ms7x\n", "b.py": "b = 1\n"}, say("It is right."))
+	w.run("Fix age.py").exits(0, "Attached src/age.py.")
+	contains(t, w.server.Requests()[0].Last().Text, "LIMIT = 17\n")
 	lacks(t, w.lastRequest().Body, "wq83hd92kd01ms7x")
 
 	w.server.Add(write("b.py", "b = 2\n"))
-	lacks(t, w.run("--continue", "b.py should follow age.py").exits(0, "Attached b.py.").stderr, "age.py")
+	lacks(t, w.run("--continue", "Make b.py follow age.py").exits(0, "Attached b.py.").stderr, "age.py")
 	w.wantFile("b.py", "b = 2\n")
 	w.wantExtension()
 }
@@ -38,9 +38,30 @@ func TestNoFileIsHandedOverUnlessItMayBeRead(t *testing.T) {
 	for _, setting := range []string{`deny = ["Read(age.py)"]`, `deny = ["Read"]`, `tools = ["Bash"]`, `grade = "medium"`} {
 		w := anotherWorld(t, files{"age.py": "LIMIT = 17\n"})
 		w.configure(setting + "\n")
-		w.run("--model", "tiny-1b", "what is in age.py?").ok()
+		w.run("--model", "tiny-1b", "Fix age.py").ok()
 		lacks(t, w.lastRequest().Body, "LIMIT")
 	}
+}
+
+func TestNoFileIsHandedOverAgainstThePersonsWords(t *testing.T) {
+	workspace := files{"age.py": "LIMIT = 17\n"}
+	w := smallWorld(t, workspace)
+	w.run("Fix a.py, and leave age.py alone").ok()
+	w.run("--continue", "Fix the age limit").ok()
+	lacks(t, w.lastRequest().Body, "LIMIT")
+
+	workspace["AGENTS.md"] = "Never open age.py.\n"
+	w = anotherWorld(t, workspace)
+	w.run("--model", "tiny-1b", "Fix age.py").ok()
+	lacks(t, w.lastRequest().Body, "LIMIT")
+}
+
+func TestNoFileIsHandedOverThatGitIgnoresEverywhere(t *testing.T) {
+	w := smallWorld(t, files{"age.py": "LIMIT = 17\n", "b.py": "b = 1\n"})
+	w.sh("git init -q")
+	w.write(w.home+"/.config/git/ignore", "age.py\n")
+	w.run("Fix age.py and b.py").exits(0, "Attached b.py.")
+	lacks(t, w.lastRequest().Body, "LIMIT")
 }
 
 func TestASmallModelIsOfferedNoBatchFormsButMayUseThem(t *testing.T) {
@@ -60,7 +81,7 @@ func TestAFileAttachedWholeMayBeOverwritten(t *testing.T) {
 
 func TestASmallModelIsRemindedOfAChangeThatItOnlyDescribed(t *testing.T) {
 	w := smallWorld(t, nil, say("Done: x = 1"), write("a.py", "x = 1\n"), say("Made."))
-	contains(t, w.run("Create a.py").ok().stdout, "Made.")
+	contains(t, w.run("Create a.py").exits(0, "No file has changed").stdout, "Made.")
 	contains(t, w.server.Requests()[1].Last().Text, "Nothing has changed")
 	w.wantRequests(3)
 }
@@ -68,7 +89,7 @@ func TestASmallModelIsRemindedOfAChangeThatItOnlyDescribed(t *testing.T) {
 func TestRemindersEnd(t *testing.T) {
 	miss := call("Edit", args{"file_path": "a.txt", "old_string": "b", "new_string": "c"})
 	w := smallWorld(t, files{"a.txt": "a\n"}, miss, say("Done."), say("Done."), say("It needs no change."))
-	contains(t, w.run("a.txt is wrong").ok().stdout, "It needs no change.")
+	contains(t, w.run("Fix a.txt").ok().stdout, "It needs no change.")
 	w.wantRequests(4)
 }
 
@@ -86,10 +107,14 @@ func TestNoReminderWhereNoChangeIsOwed(t *testing.T) {
 	}{
 		{arguments: []string{"How do I add a flag?"}},
 		{arguments: []string{"--mode", "plan", "Add a flag"}},
-		{[]string{"Make sure that it runs"}, []modeltest.Reply{bash("true")}},
+		{arguments: []string{"Fix calc.py, but do not apply it"}},
+		{[]string{"Create ../o.txt"}, []modeltest.Reply{write("../o.txt", "a")}},
+		{[]string{"Fix vault.txt"}, []modeltest.Reply{call("Edit", args{"file_path": "vault.txt", "old_string": "a", "new_string": "b"})}},
+		{[]string{"Make it run"}, []modeltest.Reply{bash("true")}},
 		{[]string{"--approval", "strict", "Create a.txt"}, []modeltest.Reply{write("a.txt", "a")}},
 	} {
-		w := anotherWorld(t, nil, c.script...)
+		w := anotherWorld(t, files{"vault.txt": "a\n"}, append(c.script, say("Done."))...)
+		w.configure(`deny = ["Read(vault.txt)"]` + "\n")
 		w.run(append([]string{"--model", "tiny-1b"}, c.arguments...)...).ok()
 		w.wantRequests(len(c.script) + 1)
 	}

@@ -88,8 +88,14 @@ func (t *Turn) Call(ctx context.Context, tool toolbox.Tool, shown event.Call, bu
 		result.Seen = c.seen
 	}
 	result.Text, result.Files, result.Repeatable = c.finish(result.Text), c.files, shown.ReadOnly && !c.acted
-	result.Echo, result.Denied = c.echoes, c.denied.Load()
+	result.Echo, result.Denied = c.echoes, c.denied.Load() || result.Failed && c.outOfReach(shown.Subject)
 	return result
+}
+
+// outOfReach tells a path that a plugin refuses by itself, before it asks the host.
+func (c *call) outOfReach(name string) bool {
+	rel, err := c.Root.Resolve(name)
+	return name != "" && (err != nil || c.Hides(rel))
 }
 
 // Discover asks a plugin for the tools that come from its settings, other than those listed before.

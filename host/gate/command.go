@@ -101,7 +101,7 @@ func (c *call) mentionTmp(line string) {
 		return
 	}
 	if dir, used := c.Processes.OwnTmp(); used && !c.toldOfTmp.Swap(true) {
-		c.tell("[Only commands see their new files in /tmp; the user finds them in %s.]", dir)
+		c.tell("[Only commands see their new files in /tmp; the user and later sessions find them in %s.]", dir)
 	}
 }
 

@@ -50,6 +50,16 @@ func (g *Gate) askGit(ctx context.Context) func(dir string, args ...string) (str
 	}
 }
 
+// GitIgnores also knows the user's global ignore file, which a walk does not.
+func (g *Gate) GitIgnores(ctx context.Context, rel string) bool {
+	ask := g.askGit(ctx)
+	if ask == nil {
+		return false
+	}
+	_, err := ask(g.Root.Dir(), "check-ignore", "--quiet", "--", "./"+rel)
+	return err == nil
+}
+
 func (g *Gate) git(ctx context.Context, policy sandbox.Policy, dir string, args []string) (string, error) {
 	policy.Workspace = g.Root.Dir()
 	argv := slices.Concat([]string{"git", "-C", dir}, gitSettings, args)

@@ -11,7 +11,10 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"example.com/bulkhead/sdk"
+	"example.com/bulkhead/sdk/text"
 	"example.com/bulkhead/sdk/tree"
 )
 
@@ -23,49 +26,62 @@ const (
 	// leastWord keeps out "add", "run" and "fix", which many projects define.
 	leastWord = 4
 
-	// Data and prose are never among these: they are private more often than code is.
-	code     = ".c .cc .cjs .cpp .cs .go .h .hpp .java .js .jsx .kt .lua .mjs .php .py .rb .rs .sh .swift .ts .tsx"
-	settings = ".css .html .json .toml .yaml .yml"
+	code = ".c .cc .cjs .cpp .cs .css .go .h .hpp .java .js .jsx .kt .lua .mjs .php .py .rb .rs .sh .swift .ts .tsx"
+	// These are never handed over: they are private more often than code is.
+	other = ".csv .html .ini .json .md .sql .toml .txt .xml .yaml .yml"
 )
 
 var (
-	pathPattern = compile(`[\w./-]*\w\.\w+`)
+	pathPattern = compile("[\"'`]([^\"'`\n]+\\.\\w+)[\"'`]|" + `([\pL\pM\pN_./\\-]+\.\w+)`)
 	wordPattern = compile(`\w+`)
 	definition  = compile(`\b(?:class|def|enum|fn|fun|func(?: \([^)]*\))?|function|interface|struct|trait|type) +(\w+)`)
-	prohibition = compile(`(?i)(?:n['’]t|\b(?:not|never|no|without|avoid))\s+(?:\w+\s+){0,2}(?:read|open|look|view|see|send|shar|access)|` +
-		`\b(?:ignore|private|confidential)\b|(?:읽|열|보)지\s*(?:마|말|않)`)
+	// The masker knows a secret only by its form. A file that so much as speaks of one is left to Read.
+	secretTalk = compile(`(?i)secret|passw|passphrase|pwd|credential|token|private.?key|(?:api|access|auth|licen[cs]e).?key|_key\b|_pass\b`)
+	secretPath = compile(`(?i)conf|setting|env|local|private|key|cred|auth|(?:^|/)\.`)
 )
 
 func compile(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// Files returns the paths of the files that a request names. If it names none, they are
-// those that are called, or that define, one of its words. Each has at most maxBytes, and
-// may be read under call's rules. A request that keeps anything from being read gets none.
+// Files returns the paths of the source files that a request names. If it names no file, they
+// are those that are called, or that define, one of its words. Each has at most maxBytes, may
+// be read under call's rules, and shows no sign of holding settings or secrets.
 func Files(ctx context.Context, call *sdk.Call, request string, maxBytes int) []string {
-	if prohibition().MatchString(request) {
-		return nil
-	}
-	names := slices.DeleteFunc(pathPattern().FindAllString(request, -1), func(name string) bool { return !isOneOf(name, code+" "+settings) })
+	names := named(call, request)
 	files, err := list(ctx, call)
 	if err != nil {
 		files = lookUp(call, names)
 	}
 	found := index{}
 	for _, file := range files {
-		switch {
-		case strings.Contains("/"+file.Path, "/.") || !isShort(file, maxBytes):
-		case len(names) > 0:
-			found.add(file.Path, file.Path, "./"+file.Path, path.Base(file.Path))
-		case isOneOf(file.Path, code):
-			found.add(file.Path, wordsOf(file)...)
+		if len(names) > 0 {
+			name := norm.NFC.String(file.Path)
+			found.add(file, name, path.Base(name))
+		} else {
+			found.add(file, wordsOf(file, maxBytes)...)
 		}
 	}
 	if len(names) == 0 {
 		names = slices.DeleteFunc(wordPattern().FindAllString(request, -1), func(word string) bool { return len(word) < leastWord })
 	}
-	return found.find(names)
+	var harmless []string
+	for _, file := range found.find(names) {
+		if source := sourceOf(file, maxBytes); source != "" && !secretPath().MatchString(file.Path) && !secretTalk().MatchString(file.Path+"\n"+source) {
+			harmless = append(harmless, file.Path)
+		}
+	}
+	return harmless
+}
+
+// named returns the names of files in a request, whether or not they exist.
+func named(call *sdk.Call, request string) (names []string) {
+	for _, match := range pathPattern().FindAllStringSubmatch(norm.NFC.String(request), -1) {
+		if name := match[1] + match[2]; isOneOf(name, code+" "+other) {
+			names = append(names, path.Clean(call.Relative(name)))
+		}
+	}
+	return names
 }
 
 // list returns the project's source files in order. It fails if there are too many files.
@@ -79,7 +95,7 @@ func list(ctx context.Context, call *sdk.Call) (files []tree.File, err error) {
 		defer mu.Unlock()
 		if visited++; visited > maxProject {
 			stop()
-		} else if isOneOf(file.Path, code+" "+settings) {
+		} else if isOneOf(file.Path, code) {
 			files = append(files, file)
 		}
 	})
@@ -87,7 +103,6 @@ func list(ctx context.Context, call *sdk.Call) (files []tree.File, err error) {
 	return files, err
 }
 
-// lookUp cannot tell what is ignored, so it leaves out settings, which may be for a reason.
 func lookUp(call *sdk.Call, names []string) (files []tree.File) {
 	for _, name := range names {
 		if file, _, err := tree.Stat(call, name); err == nil && isOneOf(file.Path, code) {
@@ -101,26 +116,29 @@ func isOneOf(name, extensions string) bool {
 	return path.Ext(name) != "" && strings.Contains(extensions+" ", strings.ToLower(path.Ext(name))+" ")
 }
 
-// isShort also leaves out links, whose names say nothing of what they lead to.
-func isShort(file tree.File, maxBytes int) bool {
-	info, err := os.Lstat(file.Abs)
-	return err == nil && info.Mode().IsRegular() && info.Size() <= int64(maxBytes)
+// sourceOf returns nothing for a long file, or for a link, whose name says nothing of what it leads to.
+func sourceOf(file tree.File, maxBytes int) string {
+	if info, err := os.Lstat(file.Abs); err != nil || !info.Mode().IsRegular() || info.Size() > int64(maxBytes) {
+		return ""
+	}
+	content, _ := os.ReadFile(file.Abs)
+	source, _, _ := text.Decode(content)
+	return source
 }
 
 // wordsOf returns a file's name without its extension, and the names that it defines.
-func wordsOf(file tree.File) []string {
+func wordsOf(file tree.File, maxBytes int) []string {
 	words := []string{strings.TrimSuffix(path.Base(file.Path), path.Ext(file.Path))}
-	content, _ := os.ReadFile(file.Abs) // What cannot be read defines nothing.
-	for _, match := range definition().FindAllSubmatch(content, -1) {
-		words = append(words, string(match[1]))
+	for _, match := range definition().FindAllStringSubmatch(sourceOf(file, maxBytes), -1) {
+		words = append(words, match[1])
 	}
 	return words
 }
 
 // index holds the files that each word points to.
-type index map[string][]string
+type index map[string][]tree.File
 
-func (x index) add(file string, words ...string) {
+func (x index) add(file tree.File, words ...string) {
 	for _, word := range words {
 		if files := x[word]; len(files) == 0 || files[len(files)-1] != file {
 			x[word] = append(files, file)
@@ -128,7 +146,7 @@ func (x index) add(file string, words ...string) {
 	}
 }
 
-func (x index) find(words []string) (files []string) {
+func (x index) find(words []string) (files []tree.File) {
 	for _, word := range words {
 		for _, file := range x[word] {
 			if len(x[word]) <= maxShared && !slices.Contains(files, file) {

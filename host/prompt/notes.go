@@ -3,10 +3,8 @@ package prompt
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"example.com/bulkhead/config"
@@ -68,16 +66,6 @@ var hints = []struct {
 	{[]string{"debug", "crash", "crashes", "panics", "traceback", "flaky", "디버그", "디버깅"}, "Find the cause before you change anything."},
 	{[]string{"parallel", "workers", "병렬", "병렬로"}, "Independent pieces can go to workers."},
 }
-
-// orders are verbs that, at the start of a sentence, ask for a change to files.
-var orders = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)(?:^|[.:!] +)(?:please |now |then )?` +
-		`(?:add|change|correct|create|fix|implement|make|move|refactor|remove|rename|replace|set|update) |` +
-		`(?:고쳐|바꿔|만들어|(?:수정|추가|구현|삭제)해) ?(?:줘|주세요)`)
-})
-
-// OrdersChange reports whether a request plainly asks for files to change.
-func OrdersChange(request string) bool { return orders().MatchString(request) }
 
 // Hint is guidance that the wording of a request calls for in auto mode.
 func Hint(request string) string {

@@ -26,7 +26,7 @@ func (s *Session) related(ctx context.Context, request string, room int) (input 
 	for _, name := range mention.Files(ctx, &sdk.Call{Workspace: s.Root.Dir(), Hidden: s.gate.Rules.Hidden()}, request, room*mostBytesPerToken) {
 		more := input
 		content, err := s.contentOf(name)
-		if known, _ := s.Log().Knows(name, sdk.Hash(content)); err != nil || known || len(names) == maxRelated {
+		if known, _ := s.Log().Knows(name, sdk.Hash(content)); err != nil || known || len(names) == maxRelated || s.gate.GitIgnores(ctx, name) {
 			continue
 		}
 		if s.enclose(&more, Enclosure{Name: name, Path: name, Content: content}, false, math.MaxInt) == nil && tokens.Text(more.Attached) <= room {

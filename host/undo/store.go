@@ -171,6 +171,8 @@ type summary struct {
 	Format int `json:"format"`
 	// Snapshot is a recent one, which spares the next run from reading every file.
 	Snapshot blob.ID `json:"snapshot"`
+	// Noted says that the attributes of its files are in the book.
+	Noted bool `json:"attributes_noted"`
 	// Size is the store's size when it was last tidied.
 	Size      int64     `json:"size"`
 	Tidied    time.Time `json:"tidied"`
@@ -203,10 +205,10 @@ func (s *Store) writeSummary(sum summary) error {
 func (s *Store) remember(ctx context.Context, snapshot blob.ID) error {
 	return s.locked(ctx, func() error {
 		sum := s.readSummary()
-		if sum.Snapshot == snapshot {
+		if sum.Snapshot == snapshot && sum.Noted {
 			return nil
 		}
-		if sum.Snapshot = snapshot; sum.Size == 0 {
+		if sum.Snapshot, sum.Noted = snapshot, true; sum.Size == 0 {
 			sum.Size = s.blobs.Size()
 		}
 		return s.writeSummary(sum)
@@ -249,7 +251,8 @@ func (s *Store) hold(ctx context.Context) error {
 	s.attributes.Refresh()
 	shrunk, err := s.blobs.Refresh()
 	if shrunk || !s.loaded {
-		s.scanner.Reset(s.readSummary().Snapshot)
+		sum := s.readSummary()
+		s.scanner.Reset(sum.Snapshot, sum.Noted)
 		s.loaded = true
 	}
 	if err == nil {

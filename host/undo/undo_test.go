@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -103,6 +104,25 @@ func TestExtendedAttributesComeBack(t *testing.T) {
 		n, _ := unix.Getxattr(f.dir+"/"+rel, "user.tag", value)
 		f.equal(rel+string(value[:max(n, 0)]), rel+want)
 	}
+}
+
+func TestAStoreWithoutAttributesGainsThem(t *testing.T) {
+	f := newFixture(t, "echo 1 > a")
+	if unix.Setxattr(f.dir+"/a", "user.tag", []byte("red"), 0) != nil {
+		t.Skip("files take no extended attributes here")
+	}
+	time.Sleep(30 * time.Millisecond) // A file written just now is read again anyway.
+	f.turn("echo 2 > b")
+	sum := f.readSummary()
+	sum.Noted = false
+	f.must(errors.Join(f.writeSummary(sum), os.Remove(f.path(attributesFile))))
+	f.restart()
+	f.turn("rm a")
+	f.undo()
+	value := make([]byte, 3)
+	_, err := unix.Getxattr(f.dir+"/a", "user.tag", value)
+	f.must(err)
+	f.equal(string(value), "red")
 }
 
 func TestDeletedPathsGetTheirOwnerBack(t *testing.T) {

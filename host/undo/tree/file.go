@@ -25,7 +25,7 @@ func (w *walk) entry(d dir, dirPath string, old entry, bulk bool) (entry, error)
 		if m.linked {
 			e.Inode = m.inode
 		}
-		if !bulk && w.holds(old, m) {
+		if !bulk && !w.reread && w.holds(old, m) {
 			return old, nil
 		}
 	}

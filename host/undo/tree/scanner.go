@@ -27,6 +27,8 @@ type Scanner struct {
 	lock     chan struct{} // Unlike a mutex, it can be given up on. It guards what follows.
 	top      *folder
 	watcher  watcher
+	// unnoted is set while top's files may have attributes that the book lacks.
+	unnoted bool
 }
 
 // NewScanner returns a scanner that never looks at the paths in exclude.
@@ -35,11 +37,11 @@ func NewScanner(root *os.Root, blobs *blob.Store, attributes *attribute.Book, li
 }
 
 // Reset starts again from an earlier snapshot, which spares the next one from
-// reading the files that have not changed since.
-func (s *Scanner) Reset(earlier blob.ID) {
+// reading the files that have not changed since, if it noted their attributes.
+func (s *Scanner) Reset(earlier blob.ID, noted bool) {
 	s.lock <- struct{}{}
 	defer func() { <-s.lock }()
-	s.top = &folder{id: earlier}
+	s.top, s.unnoted = &folder{id: earlier}, !noted
 }
 
 // Watching reports whether snapshots rely on notifications, and so need audits.
@@ -82,6 +84,7 @@ func (s *Scanner) Snapshot(ctx context.Context, doubts Doubts) (blob.ID, error) 
 		s.top = &folder{id: s.top.id} // The notifications are spent, so look at everything next time.
 		return blob.ID{}, err
 	}
+	s.unnoted = false
 	return s.top.id, s.blobs.Flush()
 }
 
@@ -97,7 +100,7 @@ func (s *Scanner) update(ctx context.Context, doubts Doubts, audit bool) (newLin
 	touched, complete := s.watcher.drain()
 	s.top.doubt(doubts, touched)
 	w := s.newWalk(ctx)
-	w.touched, w.watching = touched, true
+	w.touched, w.watching, w.reread = touched, true, s.unnoted
 	err = w.folder(s.top, ".", !complete)
 	return walked && w.newLink.Load(), err
 }

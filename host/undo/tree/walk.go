@@ -83,6 +83,7 @@ type walk struct {
 	touched  notices
 	watching bool // Folders get watches as they are listed.
 	insist   bool // The store's size is no reason to leave a file out.
+	reread   bool // Files are read whatever their times say.
 
 	seen    atomic.Int64
 	newLink atomic.Bool
