@@ -31,7 +31,7 @@ func (l *Lab) grade(ctx context.Context, task *Task) (verdict, error) {
 	if info, err := os.Lstat(l.agent.workspace); err != nil || !info.IsDir() {
 		return verdict{fault: "the task's folder is gone"}, nil
 	}
-	unlock(l.agent.workspace)
+	sandbox.Unlock(l.agent.workspace)
 	if err := os.Rename(l.agent.workspace, l.grader.workspace); err != nil {
 		return verdict{}, err
 	}

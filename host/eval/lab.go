@@ -85,11 +85,11 @@ func (l *Lab) newBench(name string) bench {
 }
 
 // Close leaves nothing behind.
-func (l *Lab) Close() error { return removeAll(l.dir) }
+func (l *Lab) Close() error { return sandbox.Remove(l.dir) }
 
 // begin forgets the last task and lays out the parts of this one.
 func (l *Lab) begin(task *Task, parts ...string) error {
-	err := errors.Join(removeAll(l.agent.workspace), removeAll(l.agent.dirs.State), removeAll(l.grader.workspace),
+	err := errors.Join(sandbox.Remove(l.agent.workspace), sandbox.Remove(l.agent.dirs.State), sandbox.Remove(l.grader.workspace),
 		os.MkdirAll(l.agent.workspace, 0o700), os.MkdirAll(l.grader.dir, 0o700))
 	for _, part := range parts {
 		err = errors.Join(err, overlay(l.agent.workspace, task, part, nil))
@@ -130,21 +130,6 @@ func overlay(dir string, task *Task, part string, edit func([]byte) []byte) erro
 		}
 		return root.WriteFile(name, content, 0o644|info.Mode()&0o111)
 	})
-}
-
-// unlock gives the owner back the folders that an agent or a toolchain closed.
-func unlock(dir string) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // The next use reports.
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-}
-
-func removeAll(dir string) error {
-	unlock(dir)
-	return os.RemoveAll(dir)
 }
 
 // warm compiles Go's standard library once, so that no clock counts it. An agent

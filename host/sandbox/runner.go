@@ -167,19 +167,5 @@ func (r *Runner) Close() error {
 	// What was saved under /tmp may be wanted, and is the system's to clear away.
 	plan.RemoveStubs(r.tmp, func(string) bool { return true })
 	_ = os.Remove(r.tmp)
-	return errors.Join(removeAll(r.temp), removeAll(r.private))
-}
-
-// removeAll copes with the read-only folders that some toolchains leave.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // RemoveAll reports.
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	return errors.Join(Remove(r.temp), Remove(r.private))
 }
