@@ -41,7 +41,7 @@ func (t *turn) open(input Input) error {
 	}
 	changed, notes := standing.Since(told)
 	var related Input
-	if t.Related != nil && input.Attached == "" && intent.OrdersChange(input.Text) &&
+	if t.Related != nil && input.Attached == "" && intent.WantsChange(input.Text) &&
 		!intent.BarsReading(slices.Concat(t.said(), []string{input.Text}, slices.Collect(maps.Values(standing)))...) {
 		related = t.Related(min(window/8, (room-size)/4))
 	}

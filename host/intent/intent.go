@@ -23,6 +23,7 @@ var (
 		`\b(?:ignore|skip|private|confidential|sensitive|personal)\b|(?:읽|열|보|보내)지\s*(?:는\s*)?(?:마|말|않)`)
 	noChanges = compile(keepOff + negation + `(?:appl|chang|edit|modif|writ|sav|do\b|mak)|` +
 		`\b(?:nothing|dry.?run|(?:show|tell|ask) me|(?:only|just) (?:show|print|describe)|explain|suggest|propose|diff|read.only)\b|하지\s*(?:는\s*)?(?:마|말|않)|보여`)
+	wish     = compile(`\b(?:should|must) `)
 	question = compile(`\?(?:\s|$)`)
 )
 
@@ -34,6 +35,11 @@ func compile(pattern string) func() *regexp.Regexp {
 func OrdersChange(request string) bool {
 	ofFiles := func(match []string) bool { return match[1] == "" }
 	return slices.ContainsFunc(order().FindAllStringSubmatch(request, -1), ofFiles) && !question().MatchString(request)
+}
+
+// WantsChange also takes a request that only says how things should be. That is too weak to insist on.
+func WantsChange(request string) bool {
+	return OrdersChange(request) || wish().MatchString(request) && !question().MatchString(request)
 }
 
 // BarsReading reports whether any of the texts may keep something from being read.

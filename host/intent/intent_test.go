@@ -18,6 +18,12 @@ func TestOrdersChange(t *testing.T) {
 		"Make sure that it runs", "Corrige a.py, mais ne lis pas b.py")
 }
 
+func TestWantsChange(t *testing.T) {
+	check(t, WantsChange, true, "Fix it", "Five items should make three pages")
+	check(t, WantsChange, false, "What should it return?", "Describe a.py")
+	check(t, OrdersChange, false, "I should learn how this works")
+}
+
 func TestBarsReading(t *testing.T) {
 	bars := func(text string) bool { return BarsReading("Fix it.", text) }
 	check(t, bars, true, "Don’t ever open b.py", "dont read b.py", "test it without reading b.py", "b.py는 읽지 마",
