@@ -10,7 +10,7 @@ import (
 
 const (
 	negation = `(?:n['’]?t|\b(?:not|never|no|nothing|without|avoid|except))\s+(?:\w+\s+){0,2}`
-	keepOff  = negation + `(?:touch|use|using)|\b(?:off.?limits|alone|hands off|(?:keep|stay) (?:out|away|off))\b|건드리지|`
+	keepOff  = negation + `(?:touch|use\b|using|be used)|\b(?:off.?limits|alone|hands off|(?:keep|stay) (?:out|away|off))\b|건드리지|`
 )
 
 var (

@@ -28,7 +28,7 @@ func TestBarsReading(t *testing.T) {
 	bars := func(text string) bool { return BarsReading("Fix it.", text) }
 	check(t, bars, true, "Don’t ever open b.py", "dont read b.py", "test it without reading b.py", "b.py는 읽지 마",
 		"b.py is off limits", "Leave b.py alone", "do not touch b.py", "b.py is private")
-	check(t, bars, false, "a.go does not compile", "Fix the code, not the test", "it has no return statement")
+	check(t, bars, false, "a.go does not compile", "Fix the code, not the test", "it has no return statement", "os is not used")
 }
 
 func TestBarsChanges(t *testing.T) {
