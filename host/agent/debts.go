@@ -23,9 +23,9 @@ type debts struct {
 
 const maxReminders = 2
 
-// pretence finds code in an answer, or the claim of a change.
+// pretence finds what shows that an answer is about a change: code, a file's name or a claim.
 var pretence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("```|" + `(?i)\b(?:done|now|added|changed|corrected|created|fixed|removed|renamed|replaced|updated)\b|했습니다`)
+	return regexp.MustCompile("```|" + `(?i)\w\w\.[a-z]{1,4}\b|\b(?:done|now|(?:add|chang|correct|creat|edit|fix|modifi|remov|renam|replac|updat)ed)\b|했습니다`)
 })
 
 func (d *debts) note(tool toolbox.Tool, result gate.Result) {

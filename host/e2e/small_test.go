@@ -80,7 +80,7 @@ func TestAFileAttachedWholeMayBeOverwritten(t *testing.T) {
 }
 
 func TestASmallModelIsRemindedOfAChangeThatItOnlyDescribed(t *testing.T) {
-	w := smallWorld(t, nil, say("Done: x = 1"), write("a.py", "x = 1\n"), say("Made."))
+	w := smallWorld(t, nil, say("Put x = 1 into one.py."), write("a.py", "x = 1\n"), say("Made."))
 	contains(t, w.run("Create a.py").exits(0, "No file has changed").stdout, "Made.")
 	contains(t, w.server.Requests()[1].Last().Text, "Nothing has changed")
 	w.wantRequests(3)

@@ -17,7 +17,7 @@ var (
 	// An order is one of these verbs at the start of a sentence. The group is its object, if that is no file's content.
 	order = compile(`(?m)(?:^|[.:!] +)(?:please |now |then )?` +
 		`(?:add|change|correct|create|fix|implement|make|move|refactor|remove|rename|replace|set|update) ` +
-		`((?:me|us|of|sure|up|sense|on|aside|returns|is|does|fails|(?:an? |the )?(?:\w+ )?(?:list|overview|plan|report|summary|table) (?:of|for|on))\b)?|` +
+		`((?:me|us|of|sure|up|sense|on|aside|returns|is|does|fails|(?:an? |the )?(?:\w+ )?(?:description|diagram|list|overview|plan|report|summary|table) (?:of|for|on))\b)?|` +
 		`(?:고쳐|바꿔|만들어|(?:수정|추가|구현|삭제)해) ?(?:줘|주세요)`)
 	noReading = compile(keepOff + negation + `(?:read|open|look|view|see|send|shar|access|attach|upload)|` +
 		`\b(?:ignore|skip|private|confidential|sensitive|personal)\b|(?:읽|열|보|보내)지\s*(?:는\s*)?(?:마|말|않)`)
