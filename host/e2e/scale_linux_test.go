@@ -18,7 +18,7 @@ func BenchmarkMemoryOf200Workers(b *testing.B) {
 		measured.Add(1)
 		script := scripts{"split": steps(fanOut(n, "make", nil)), "make": writeOwnFile}
 		w.server.Slots(n).Handle(func(r modeltest.Request) modeltest.Reply {
-			if strings.HasPrefix(r.Messages[0].Text, "make") && len(r.Messages) > 1 {
+			if strings.Contains("\n"+r.Messages[0].Text, "\nmake ") && len(r.Messages) > 1 {
 				arrived.Done()
 				measured.Wait()
 			}
