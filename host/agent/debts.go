@@ -51,7 +51,7 @@ func (t *turn) remind(answer string) (reminder string) {
 		reminder = "You are not done: your change left an error.\n" + strings.Join(d.broken, "\n") +
 			"\nUnless that was asked for, reply with only the tool call that mends it."
 		d.broken = nil
-	case !d.excused && len(t.Gate.Changed()) == 0 && (d.tried || pretence().MatchString(answer)) && t.wasOrdered():
+	case !d.excused && len(t.Gate.Changed()) == 0 && (d.tried || pretence().MatchString(answer) || intent.OrdersChange(answer)) && t.wasOrdered():
 		t.notice("No file has changed; asking the model to make the change.")
 		reminder = "Nothing has changed: text in a reply does not run. Reply with only the tool call that makes the change."
 	default:

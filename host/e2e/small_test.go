@@ -86,6 +86,12 @@ func TestASmallModelIsRemindedOfAChangeThatItOnlyDescribed(t *testing.T) {
 	w.wantRequests(3)
 }
 
+func TestASmallModelIsRemindedOfAChangeThatItHandedBack(t *testing.T) {
+	w := smallWorld(t, nil, say("Set x to 1."), write("a.py", "x = 1\n"))
+	w.run("Create a.py").exits(0, "No file has changed")
+	w.wantFile("a.py", "x = 1\n")
+}
+
 func TestRemindersEnd(t *testing.T) {
 	miss := call("Edit", args{"file_path": "a.txt", "old_string": "b", "new_string": "c"})
 	w := smallWorld(t, files{"a.txt": "a\n"}, miss, say("Done."), say("Done."), say("It needs no change."))
