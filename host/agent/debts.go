@@ -1,9 +1,7 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"example.com/bulkhead/host/gate"
 	"example.com/bulkhead/host/intent"
@@ -22,11 +20,6 @@ type debts struct {
 }
 
 const maxReminders = 2
-
-// pretence finds what shows that an answer is about a change: code, a file's name or a claim.
-var pretence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("```|" + `(?i)\w\w\.[a-z]{1,4}\b|\b(?:done|now|(?:add|chang|correct|creat|edit|fix|modifi|remov|renam|replac|updat)ed)\b|했습니다`)
-})
 
 func (d *debts) note(tool toolbox.Tool, result gate.Result) {
 	if tool.Tool != nil && !tool.GetReadOnly() {
@@ -51,7 +44,7 @@ func (t *turn) remind(answer string) (reminder string) {
 		reminder = "You are not done: your change left an error.\n" + strings.Join(d.broken, "\n") +
 			"\nUnless that was asked for, reply with only the tool call that mends it."
 		d.broken = nil
-	case !d.excused && len(t.Gate.Changed()) == 0 && (d.tried || pretence().MatchString(answer) || intent.OrdersChange(answer)) && t.wasOrdered():
+	case !d.excused && len(t.Gate.Changed()) == 0 && (d.tried || intent.TellsOfChange(answer)) && t.wasOrdered():
 		t.notice("No file has changed; asking the model to make the change.")
 		reminder = "Nothing has changed: text in a reply does not run. Reply with only the tool call that makes the change."
 	default:

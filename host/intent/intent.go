@@ -1,4 +1,4 @@
-// Package intent reads what a person's words order and forbid, in English and Korean.
+// Package intent reads what a person's words order and forbid, and what a model's claim, in English and Korean.
 // It decides only whether a small model is helped along, so in doubt it finds a ban.
 package intent
 
@@ -23,6 +23,7 @@ var (
 		`\b(?:ignore|skip|private|confidential|sensitive|personal)\b|(?:읽|열|보|보내)지\s*(?:는\s*)?(?:마|말|않)`)
 	noChanges = compile(keepOff + negation + `(?:appl|chang|edit|modif|writ|sav|do\b|mak)|` +
 		`\b(?:nothing|dry.?run|(?:show|tell|ask) me|(?:only|just) (?:show|print|describe)|explain|suggest|propose|diff|read.only)\b|하지\s*(?:는\s*)?(?:마|말|않)|보여`)
+	pretence = compile("```|" + `\w\w\.[a-z]{1,4}\b|\b(?:done|now|(?:add|chang|correct|creat|edit|fix|modifi|remov|renam|replac|updat)ed)\b|했습니다`)
 	wish     = compile(`\b(?:should|must) `)
 	question = compile(`\?(?:\s|$)`)
 )
@@ -41,6 +42,9 @@ func OrdersChange(request string) bool {
 func WantsChange(request string) bool {
 	return OrdersChange(request) || wish().MatchString(request) && !question().MatchString(request)
 }
+
+// TellsOfChange reports whether an answer shows code, names a file, or claims or orders a change.
+func TellsOfChange(answer string) bool { return pretence().MatchString(answer) || OrdersChange(answer) }
 
 // BarsReading reports whether any of the texts may keep something from being read.
 func BarsReading(texts ...string) bool { return slices.ContainsFunc(texts, noReading().MatchString) }

@@ -24,9 +24,12 @@ func (s *Session) related(ctx context.Context, request string, room int) (input 
 	const mostBytesPerToken = 5
 	var names []string
 	for _, name := range mention.Files(ctx, &sdk.Call{Workspace: s.Root.Dir(), Hidden: s.gate.Rules.Hidden()}, request, room*mostBytesPerToken) {
+		if len(names) == maxRelated {
+			break
+		}
 		more := input
 		content, err := s.contentOf(name)
-		if known, _ := s.Log().Knows(name, sdk.Hash(content)); err != nil || known || len(names) == maxRelated || s.gate.GitIgnores(ctx, name) {
+		if known, _ := s.Log().Knows(name, sdk.Hash(content)); err != nil || known || s.gate.GitIgnores(ctx, name) {
 			continue
 		}
 		if s.enclose(&more, Enclosure{Name: name, Path: name, Content: content}, false, math.MaxInt) == nil && tokens.Text(more.Attached) <= room {
